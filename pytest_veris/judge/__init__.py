@@ -1,0 +1,1 @@
+"""Judging itself: cases, builds, processes, checkers and verdicts. It knows nothing of pytest."""
