@@ -1,0 +1,55 @@
+"""The outcome of grading, as the JSON report stores it and as exports and uploads read it."""
+
+from decimal import Decimal
+
+import msgspec
+
+from .skeleton import Notice
+
+
+class Origin(msgspec.Struct, frozen=True):
+    """The Canvas assignment that submissions were downloaded from."""
+
+    url: str
+    course: int
+    assignment: int
+    title: str
+
+
+class Student(msgspec.Struct, frozen=True):
+    """`id` is the folder's name or the Canvas user id. `attempt` and `file_ids` say which work was graded."""
+
+    id: str
+    name: str
+    attempt: int | None = None
+    file_ids: tuple[int, ...] = ()
+
+    @property
+    def canvas_id(self) -> int | None:
+        return int(self.id) if self.id.isascii() and self.id.isdigit() else None
+
+
+class Grade(msgspec.Struct, frozen=True):
+    """Either a total, or the reason why it is withheld. `notices` are keyed by test."""
+
+    student: Student
+    total: Decimal | None
+    withheld: str = ""
+    comment: str = ""
+    notices: dict[str, Notice] = {}
+
+
+class Gradebook(msgspec.Struct, frozen=True):
+    """`faults` are the grading machine's. Any of them blocks the whole upload."""
+
+    descriptor: str
+    skeleton: str
+    disarm: bool
+    grades: tuple[Grade, ...]
+    faults: tuple[str, ...] = ()
+    origin: Origin | None = None
+
+
+def plain(number: Decimal) -> str:
+    """Without an exponent or a trailing point, either of which makes Canvas erase a grade."""
+    return format(number.normalize() + 0, "f")

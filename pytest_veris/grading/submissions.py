@@ -1,0 +1,161 @@
+"""Finding each student's files: in a plain folder, in Canvas's zip, or in a folder that `veris canvas` filled."""
+
+import hashlib
+import os
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+import msgspec
+
+from ..judge.errors import SetupError
+from .grades import Origin, Student
+
+MANIFEST = "veris-canvas.json"
+# What editors, archivers and file managers leave behind. Counting it would turn one submitted file into several.
+LITTER = re.compile(r"\.DS_Store|\._.*|__MACOSX|Thumbs\.db|desktop\.ini|__pycache__|\.git", re.IGNORECASE)
+CANVAS_FILE = re.compile(r"(?P<name>.*?)(?:_LATE)?_(?P<user>[0-9]+)_(?P<file>[0-9]+)_(?P<shown>.+)")
+CANVAS_ENTRY = re.compile(r"(?P<name>.*?)(?:_LATE)?_(?P<user>[0-9]+)_(?:text|link)\.html")
+ANONYMOUS_FILE = re.compile(r"(?:LATE_)?(?P<user>(?P<name>anon_[0-9A-Za-z]{5}))_(?P<file>[0-9]+)_(?P<shown>.+)")
+RENAMED = re.compile(r"-(?:[0-9]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(?:\.[^.]+){0,2}\Z)")
+
+
+class Submission(msgspec.Struct, frozen=True):
+    """`files` maps each name in the working copy to its source, first file first."""
+
+    student: Student
+    files: dict[str, Path]
+    withheld: str = ""
+
+    def copy_to(self, folder: Path) -> None:
+        for name, source in self.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / name)
+            (folder / name).chmod(0o755)  # Neither Canvas nor its zip keeps a script's mode.
+
+    def digest(self) -> str:
+        contents = [(name, hashlib.sha256(source.read_bytes()).hexdigest()) for name, source in self.files.items()]
+        return hashlib.sha256(ascii((self.student.id, contents)).encode()).hexdigest()
+
+
+class Download(msgspec.Struct, frozen=True):
+    """`files` maps each file's path under the download folder to the name that the student gave it."""
+
+    student: Student
+    files: dict[str, str]
+    withheld: str = ""
+
+    def submission(self, folder: Path, expected: Collection[str]) -> Submission:
+        files = _named(((name, folder / path) for path, name in self.files.items()), expected)
+        return Submission(self.student, files, self.withheld)
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    origin: Origin
+    downloads: tuple[Download, ...]
+    format: int = 1
+
+
+def find(folder: Path, expected: Collection[str]) -> list[Submission]:
+    """`expected` holds the names that the skeleton uses, as evidence for undoing Canvas's renaming."""
+    if manifest := read_manifest(folder):
+        return [download.submission(folder, expected) for download in manifest.downloads]
+    entries = [entry for entry in _entries(folder) if not entry.name.startswith(".")]
+    from_canvas = [entry for entry in entries if entry.is_file() and _canvas_name(entry.name)]
+    if len(from_canvas) * 2 > len(entries):
+        return _from_canvas_zip(from_canvas, expected)
+    files: dict[str, dict[str, Path]] = defaultdict(dict)
+    for entry in entries:
+        if entry.is_dir():
+            files[entry.name].update(_walk(entry))
+        else:
+            files[entry.stem][entry.name] = entry
+    return [_plain(name, own) for name, own in files.items()]
+
+
+def single(path: Path) -> Submission:
+    """One student's folder or file."""
+    return _plain(path.name, _walk(path) if path.is_dir() else {path.name: path})
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    path = folder / MANIFEST
+    if not path.is_file():
+        return None
+    try:
+        manifest = msgspec.json.decode(path.read_bytes(), type=Manifest)
+    except msgspec.DecodeError as error:
+        raise SetupError(f"{path} is damaged ({error}). Delete it and download the submissions again.") from None
+    if manifest.format != 1:
+        raise SetupError(f"{path} was written by a newer pytest-veris. Upgrade to read it.")
+    return manifest
+
+
+def base_name(name: str) -> str:
+    """A name that a student chose, made safe as one part of a path."""
+    name = re.sub(r'[\x00-\x1f\x7f:*?"<>|]+', "_", re.split(r"[/\\]", name)[-1])
+    return name.encode(errors="replace")[-200:].decode(errors="ignore") if name.strip(". ") else "file"
+
+
+def before_renaming(name: str, evidence: Collection[str]) -> str:
+    """Canvas stores a second `Main.java` as `Main-1.java`, yet `hw-1.c` may be a real name."""
+    original = RENAMED.sub("", name, count=1)
+    return original if original in evidence and name not in evidence else name
+
+
+def _named(files: Iterable[tuple[str, Path]], expected: Collection[str]) -> dict[str, Path]:
+    """Undo renaming. Where files then share a name, the latest upload gets it and the others keep distinct ones."""
+    named: dict[str, Path] = {}
+    for shown, source in reversed(list(files)):
+        name = before_renaming(base_name(shown), expected)
+        while name.casefold() in map(str.casefold, named):
+            name = f"_{name}"
+        named[name] = source
+    return dict(reversed(named.items()))
+
+
+def _canvas_name(name: str) -> re.Match[str] | None:
+    return ANONYMOUS_FILE.fullmatch(name) or CANVAS_FILE.fullmatch(name) or CANVAS_ENTRY.fullmatch(name)
+
+
+def _from_canvas_zip(paths: list[Path], expected: Collection[str]) -> list[Submission]:
+    names: dict[str, str] = {}
+    uploads: dict[str, list[tuple[int, str, Path]]] = defaultdict(list)
+    for path in paths:
+        if match := _canvas_name(path.name):
+            names[match["user"]] = _encodable(match["name"])
+            if match.re is not CANVAS_ENTRY:
+                uploads[match["user"]].append((int(match["file"]), match["shown"], path))
+    submissions = []
+    for user, name in names.items():
+        own = sorted(uploads[user])
+        student = Student(user, name, file_ids=tuple(file_id for file_id, _, _ in own))
+        files = _named(((shown, path) for _, shown, path in own), expected)
+        submissions.append(Submission(student, files, "" if own else "submitted a text or a link, not a file"))
+    return submissions
+
+
+def _plain(name: str, files: dict[str, Path]) -> Submission:
+    return Submission(Student(_encodable(name), _encodable(name)), dict(sorted(files.items())))
+
+
+def _encodable(name: str) -> str:
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _entries(folder: Path) -> list[Path]:
+    """Never a link, which could point at the grader's files, nor a pipe or a device."""
+    entries = (entry for entry in folder.iterdir() if not LITTER.fullmatch(entry.name) and not entry.is_symlink())
+    return sorted(entry for entry in entries if entry.is_file() or entry.is_dir())
+
+
+def _walk(folder: Path) -> dict[str, Path]:
+    files, pending = {}, _entries(folder)
+    while pending:
+        if (entry := pending.pop()).is_dir():
+            pending += _entries(entry)
+        else:
+            files[entry.relative_to(folder).as_posix()] = entry
+    return files

@@ -1,0 +1,100 @@
+import re
+from decimal import Decimal
+from itertools import permutations
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pytest_veris.grading import values
+from pytest_veris.grading.matching import as_text, mismatch
+from pytest_veris.grading.numeric import Span, missing
+from pytest_veris.grading.patterns import Searcher
+from pytest_veris.grading.skeleton import Check
+from pytest_veris.judge.errors import JudgeError
+
+quick = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+
+
+def spans(entries):
+    return values.spans([values.Numeral(repr(each)) if isinstance(each, float) else each for each in entries])
+
+
+@pytest.mark.parametrize(
+    ("entries", "output", "holds"),
+    [
+        ([[1, 10], 5], "5 7", True),
+        ([5, 5], "5", False),
+        ([5, 5], "5.0 and 05", True),
+        ([5], "15 5.1", False),
+        ([-5], "x=-5", True),
+        ([3, 5], "3-5", True),
+        ([-5], "3-5 - 5", False),
+        ([0.5], ".5", True),
+        ([5], "wait...5", True),
+        ([1, 1, 0], "x1 1,000", True),
+        (["0, 1e9"], "inf nan", False),
+        (["20, 0.01", "20,0.01"], "19.99 20.01", True),
+        (["20, 0.01"], "20.0100000000000000000000000000000001", False),
+        (["-1, 0.5", [-4, -3]], "-3 -1.5", True),
+        ([9.53674e-07], "9.53674e-07", True),
+        ([9.53674, -7], "9.53674e-07", True),
+        ([9.53674, -7, 9.53674e-07], "9.53674e-07 9.53674E-7", True),
+        ([9.53674, 1, -7], "9.53674e-07 1", False),
+        ([9.53674, [-7, -7]], "9.53674e-07", False),
+        ([1.5], "1.5e30", False),
+        ([0], "0e99999999999999999999999", True),
+        ([0], "1e-99999999999999999999999", False),
+        ([[0, 1]], "1e-99999999999999999999999", True),
+        pytest.param([1, 2], f"1e{'9' * 100_000} {'9' * 100_000} 1", False, id="huge"),
+    ],
+)
+def test_numbers(entries, output, holds):
+    assert (not missing(spans(entries), output)) == holds
+
+
+@quick
+@given(st.lists(st.tuples(st.integers(-3, 3), st.integers(0, 3)), max_size=4), st.lists(st.integers(-3, 6), max_size=5))
+def test_numbers_are_matched_as_by_trying_every_assignment(ranges, numbers):
+    wanted = [Span(Decimal(low), Decimal(low + width)) for low, width in ranges]
+    possible = any(
+        all(span.low <= number <= span.high for span, number in zip(wanted, chosen, strict=True))
+        for chosen in permutations(numbers, len(wanted))
+    )
+    assert (not missing(wanted, " ".join(map(str, numbers)))) == possible
+
+
+@quick
+@given(st.text("0199.eE+- x٣", max_size=40))
+def test_no_noise_hides_a_number(noise):
+    assert not missing(spans([42]), f"{noise} 42 {noise}")
+
+
+@pytest.mark.parametrize(
+    ("keys", "output", "passes"),
+    [
+        ({"output_match": "b"}, b"abc", True),
+        ({"output_match": "B"}, b"abc", False),
+        ({"output_match": "abc", "exact_match": True}, b"abc\n", False),
+        ({"output_match": "a\nb\n", "exact_match": True}, b"a\r\nb\r", True),
+        ({"output_match": "a\r\n"}, b"a\r\n", True),
+        ({"output_match": "", "exact_match": True}, b"x", False),
+        ({"output_match": "a\ufffd"}, b"a\xff", True),
+        ({"output_regex": "b+", "exact_match": True, "output_match": "z"}, b"abbc", True),
+        ({"output_regex": "z", "output_match": "a"}, b"a", False),
+        ({"numeric_match": spans([1]), "output_regex": "z"}, b"1", True),
+        ({"numeric_match": spans([1, 2]), "output_regex": "1"}, b"1", False),
+    ],
+)
+@pytest.mark.parametrize("negate", [False, True])
+def test_one_comparison_decides(keys, output, passes, negate):
+    check = Check("t", "true", negate_match=negate, **keys)
+    assert (mismatch(check, as_text(output), lambda *args: bool(re.search(*args))) is None) == (passes != negate)
+
+
+def test_a_slow_regex_is_given_up_and_the_next_is_answered():
+    searcher = Searcher(seconds=0.5)
+    with pytest.raises(JudgeError, match="no answer"):
+        searcher.search("(a+)+$", "a" * 60 + "b")
+    assert [searcher.search("^é+$", text) for text in ("éé\n", "éé\n\n", "x\né")] == [True, False, False]
+    searcher.close()
