@@ -1,0 +1,42 @@
+"""Making a checker or an interactor out of a user's source."""
+
+import re
+from pathlib import Path
+
+from ..build import Program
+from ..errors import SetupError
+from ..workshop import Workshop
+from .programs import ProgramChecker, Protocol
+
+DEFINES_CHECK = re.compile(rb"^def\s+check\s*\(", re.MULTILINE)
+LACKS_TESTLIB = re.compile(r"testlib\.h'?:? (?:No such file|file not found)")
+# What the copies that speak another protocol have, and what makes a stock one renumber its exit codes.
+PATCHED_TESTLIB = re.compile(rb"OK_EXIT_CODE\s+42|\bCMS\b|translate:success")
+RENUMBERING = re.compile(rb"#\s*define\s+(?:EJUDGE|CONTESTER|TESTSYS)\b")
+
+
+def load(workshop: Workshop, program: Program, protocol: str | None, role: str) -> ProgramChecker:
+    """`role` is "checker" or "interactor". The protocol is never guessed from an exit code."""
+    source = program.source.path
+    if not program.build.ok:
+        if LACKS_TESTLIB.search(program.build.output):
+            cure = f"Get it from https://github.com/MikeMirzayanov/testlib and put it in {source.parent}."
+            raise SetupError(f"The {role} {source.name} needs testlib.h.\n{cure}")
+        raise SetupError(f"The {role} {source.name} does not compile:\n{program.build.output}")
+    chosen = Protocol(protocol) if protocol else _evident_protocol(program)
+    allowed = [Protocol.KATTIS, Protocol.TESTLIB, *([Protocol.CMS] if role == "checker" else [])]
+    if chosen not in allowed and (role, chosen) != ("checker", Protocol.FUNCTION):
+        names = " or ".join(f"--veris-protocol={name}" for name in allowed)
+        raise SetupError(f"Cannot tell how to call the {role} {source.name}.\nSay so with {names}.")
+    return ProgramChecker(workshop, program, chosen or Protocol.KATTIS)
+
+
+def _evident_protocol(program: Program) -> Protocol | None:
+    main = Path(program.main)
+    text = main.read_bytes() if program.language.compile else b""
+    if main.suffix == ".py" and DEFINES_CHECK.search(text):
+        return Protocol.FUNCTION
+    headers = [Path(file) for file in program.build.files if Path(file).name == "testlib.h"]
+    if headers and not RENUMBERING.search(text) and not PATCHED_TESTLIB.search(headers[0].read_bytes()):
+        return Protocol.TESTLIB
+    return None

@@ -1,0 +1,50 @@
+"""The token checker."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..cases import Case
+from ..cleaning import read_chunks
+from ..results import Verdict
+from . import streams
+from .base import ACCEPTED, Decision
+from .differences import reject_token
+
+TO_SPACING = bytes(byte if byte in streams.WHITESPACE else b"x"[0] for byte in range(256))
+
+
+class TokenChecker(Struct, frozen=True, kw_only=True):
+    ignore_case: bool = False
+    exact_spacing: bool = False
+    """Kattis's `space_change_sensitive`."""
+
+    @property
+    def needs_answer(self) -> bool:
+        return True
+
+    def check(self, case: Case, output: Path) -> Decision:
+        assert case.answer
+        if streams.are_identical(case.answer, output):
+            return ACCEPTED
+        if (index := self.first_wrong_token(case.answer, output)) is not None:
+            return reject_token(case.answer, output, index, self.matches)
+        if (
+            self.exact_spacing
+            and (shared := streams.common_prefix(_spacing(case.answer), _spacing(output))) is not None
+        ):
+            tokens, _ = streams.count_before(_spacing(output), shared, b"x")
+            return Decision(Verdict.WA, f"the whitespace after token {tokens} differs")
+        return ACCEPTED
+
+    def first_wrong_token(self, answer: Path, output: Path) -> int | None:
+        shared = streams.common_prefix(*(streams.token_stream(path, self.ignore_case) for path in (answer, output)))
+        return None if shared is None else streams.count_before(streams.token_stream(answer), shared, b" ")[0]
+
+    def matches(self, expected: bytes, actual: bytes) -> bool:
+        return expected == actual or (self.ignore_case and expected.lower() == actual.lower())
+
+
+def _spacing(path: Path) -> Iterator[bytes]:
+    return streams.squeeze(read_chunks(path), TO_SPACING, b"x", after_mark=False)

@@ -1,0 +1,72 @@
+"""Scratch folders, and their removal whatever a program did to them."""
+
+import itertools
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from .errors import SetupError
+
+PREFIX = "veris-scratch-"
+ABANDONED_AFTER = 24 * 3600
+
+
+class Scratch:
+    """A private folder that lasts for one run."""
+
+    def __init__(self) -> None:
+        try:
+            self.root = Path(tempfile.mkdtemp(prefix=PREFIX)).resolve()
+        except OSError as error:
+            raise SetupError(f"Cannot make a scratch folder: {error}.\nSet TMPDIR to a folder with room.") from error
+        self._numbers = itertools.count()
+
+    def path(self, suffix: str = "") -> Path:
+        """A name that is not in use."""
+        return self.root / f"{next(self._numbers)}{suffix}"
+
+    @contextmanager
+    def folder(self) -> Iterator[Path]:
+        """A new, empty folder, removed afterwards."""
+        folder = self.path()
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            remove(folder)
+
+    def close(self) -> None:
+        remove(self.root)
+        for folder in self.root.parent.glob(f"{PREFIX}*"):  # left by runs that were killed
+            with suppress(OSError):
+                if time.time() - folder.lstat().st_mtime > ABANDONED_AFTER:
+                    remove(folder)
+
+
+def remove(path: Path) -> None:
+    """Remove a file or a folder, if it can be done. Links are never followed."""
+    try:
+        os.rmdir(path)
+    except NotADirectoryError:
+        with suppress(OSError):
+            os.unlink(path)
+    except FileNotFoundError:
+        pass
+    except OSError:
+        with suppress(RecursionError):
+            shutil.rmtree(path, ignore_errors=True)
+            if os.path.lexists(path):
+                _unlock(path)
+                shutil.rmtree(path, ignore_errors=True)
+
+
+def _unlock(path: Path) -> None:
+    with suppress(OSError):
+        if not path.is_symlink():
+            path.chmod(0o700)
+            for child in path.iterdir():
+                _unlock(child)

@@ -1,0 +1,111 @@
+"""One running program, held to its limits."""
+
+from __future__ import annotations
+
+import os
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .system import System
+
+TICK = 0.02
+STDERR_KEPT = 32 * 1024
+"""Bytes kept from each end of standard error."""
+TICKS_PER_FOLDER_CHECK = 10
+
+
+class Watched:
+    def __init__(self, system: System, command: dict[str, Any], stdin: int, stdout: int) -> None:
+        self.idle = 0.0
+        self.stopped_by = ""
+        self._command = command
+        self._limits = command["limits"]
+        self._stderr = b""
+        self._stderr_tail = b""
+        self._stderr_size = 0
+        self._ticks = 0
+        self._cpu_at_tick = 0.0
+        self._ended: float | None = None
+        self._started = self._ticked = time.monotonic()
+        self._stdout = stdout
+        is_merged = command["merge_stderr"]
+        reader, writer = os.pipe()
+        system.drain(reader, self._print if is_merged else self._keep_stderr)
+        try:
+            self.child = system.spawn(command, stdin, writer if is_merged else stdout, writer)
+        finally:
+            os.close(writer)
+
+    def is_alive(self) -> bool:
+        if self._ended is None and self.child.status is not None:
+            self._ended = time.monotonic()
+        return self._ended is None
+
+    def until_tick(self) -> float:
+        return max(0.0, self._ticked + TICK - time.monotonic())
+
+    def tick(self, is_idle: bool, printed: int) -> None:
+        """Charge the time since the last tick, and stop the program if it has passed a limit."""
+        now, cpu = time.monotonic(), self.child.cpu
+        if is_idle:
+            self.idle += max(0.0, now - self._ticked - (cpu - self._cpu_at_tick))
+        self._ticked, self._cpu_at_tick = now, cpu
+        self._ticks += 1
+        wall, limits = now - self._started, self._limits
+        if self.child.memory > limits["memory"]:
+            self.stop("memory")
+        elif printed > limits["output"] or self._has_filled_folder():
+            self.stop("output")
+        elif max(cpu, min(wall, cpu + self.idle)) > limits["time"] * limits["margin"]:
+            self.stop("time")
+        elif limits["wall"] and wall > limits["wall"]:
+            self.stop("wall")
+
+    def stop(self, reason: str) -> None:
+        self.stopped_by = self.stopped_by or reason
+        self.child.kill()
+
+    def facts(self, printed: int) -> dict[str, Any]:
+        left_out = self._stderr_size - len(self._stderr) - len(self._stderr_tail)
+        gap = b"\n[%d bytes left out]\n" % left_out if left_out else b""
+        status = self.child.status or 0
+        return {
+            "status": 128 - status if self._command["is_confined"] and 128 < status < 160 else status,
+            "cpu": self.child.cpu,
+            "idle": self.idle,
+            "wall": (self._ended or time.monotonic()) - self._started,
+            "memory": self.child.memory,
+            "printed": printed,
+            "stderr": self._stderr + gap + self._stderr_tail,
+            "stopped_by": self.stopped_by,
+        }
+
+    def _print(self, data: bytes) -> None:
+        room = self._limits["output"] + 1 - os.fstat(self._stdout).st_size
+        data = data[: max(0, room)]
+        while data:
+            data = data[os.write(self._stdout, data) :]
+
+    def _keep_stderr(self, data: bytes) -> None:
+        self._stderr_size += len(data)
+        room = STDERR_KEPT - len(self._stderr)
+        self._stderr += data[:room]
+        self._stderr_tail = (self._stderr_tail + data[room:])[-STDERR_KEPT:]
+
+    def _has_filled_folder(self) -> bool:
+        if not self._limits["disk"] or self._ticks % TICKS_PER_FOLDER_CHECK:
+            return False
+        used = 0
+        for folder, subfolders, files in os.walk(self._command["folder"]):
+            used += sum(max(4096, _size(os.path.join(folder, name))) for name in subfolders + files)
+        return bool(used > self._limits["disk"])
+
+
+def _size(path: str) -> int:
+    try:
+        return os.lstat(path).st_size
+    except OSError:
+        return 0

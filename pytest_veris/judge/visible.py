@@ -1,0 +1,26 @@
+"""Making any bytes or text safe to show: nothing in the result can move a cursor, or hide."""
+
+import re
+
+MAYBE_INVISIBLE = re.compile(r"[^\n -~]")
+NAMES = {"\t": r"\t", "\r": r"\r", "\0": r"\0", "\n": r"\n"}
+
+
+def visible(content: bytes | str) -> str:
+    """Escapes stand for control characters, invisible ones and invalid UTF-8. Newlines stay."""
+    text = content.decode(errors="surrogateescape") if isinstance(content, bytes) else content
+    return MAYBE_INVISIBLE.sub(_escape, text)
+
+
+def quoted(content: bytes | str) -> str:
+    """As `visible`, on one line."""
+    return visible(content).replace("\n", NAMES["\n"])
+
+
+def _escape(found: re.Match[str]) -> str:
+    character = found[0]
+    if character.isprintable():
+        return character
+    if 0xDC80 <= ord(character) <= 0xDCFF:  # a byte that was not UTF-8
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return NAMES.get(character) or (f"\\x{ord(character):02x}" if character < "\x80" else f"\\u{ord(character):04x}")
