@@ -1,0 +1,1 @@
+"""The only part of veris that knows pytest's hooks."""

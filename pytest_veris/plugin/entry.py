@@ -1,0 +1,75 @@
+"""What every pytest run loads: the options, the public fixture, and the decision whether this run is ours."""
+
+from typing import TYPE_CHECKING
+
+import pytest
+
+from ..options import OPTIONS, STARTERS
+
+if TYPE_CHECKING:
+    from ..judge.solution import Solution
+
+LAST_SETTINGS = "veris/settings"
+SESSION = "veris-session"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("veris", "judging with veris (each option is also an ini key, such as veris_time_limit)")
+    for option in OPTIONS:
+        if option.kind:
+            action = "append" if option.repeats else "store"
+            group.addoption(option.flag, action=action, metavar=option.kind, help=option.help)
+        else:
+            group.addoption(option.flag, action="store_true", default=None, help=option.help)
+        parser.addini(option.key, f"as {option.flag}", type="linelist" if option.repeats else None, default=None)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_configure(config: pytest.Config) -> None:
+    if config.option.help or not _may_be_ours(config):
+        return
+    from .session import begin
+
+    begin(config)
+
+
+def _may_be_ours(config: pytest.Config) -> bool:
+    cache = getattr(config, "cache", None)
+    return bool(
+        any(getattr(config.option, option.key) is not None for option in OPTIONS)
+        or any(_is_set(config, f"veris_{name}") for name in STARTERS)
+        or (cache and config.option.lf and cache.get(LAST_SETTINGS, None) is not None)
+    )
+
+
+def _is_set(config: pytest.Config, key: str) -> bool:
+    try:
+        return bool(config.getini(key))
+    except TypeError:  # a TOML value of another type, which is read more leniently later
+        return True
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    """After an ordinary test run, `--lf` has to mean that run."""
+    config = session.config
+    cache = getattr(config, "cache", None)
+    is_ordinary = not config.pluginmanager.has_plugin(SESSION) and not config.option.collectonly
+    if cache and is_ordinary and cache.get(LAST_SETTINGS, None) is not None:
+        cache.set(LAST_SETTINGS, None)
+
+
+@pytest.fixture(scope="session")
+def veris_solution(request: pytest.FixtureRequest) -> "Solution":
+    """The solution that --veris-solution names, built. With several, a test that uses it runs once for each."""
+    session = request.config.pluginmanager.get_plugin(SESSION)
+    if session is None:
+        pytest.fail("The veris_solution fixture needs --veris-solution=PATH, or that ini key.", pytrace=False)
+    solution: Solution = session.solution(getattr(request, "param", None))
+    return solution
+
+
+@pytest.fixture(scope="session")
+def _veris_suite(request: pytest.FixtureRequest) -> None:
+    """Builds what the run needs, once."""
+    if session := request.config.pluginmanager.get_plugin(SESSION):
+        session.prepare()

@@ -1,0 +1,1 @@
+"""The `veris` command: a thin front for the same code."""

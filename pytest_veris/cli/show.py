@@ -1,0 +1,105 @@
+"""`veris show`: a case of the last run, in full."""
+
+import argparse
+import codecs
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..judge.cleaning import read_chunks
+from ..judge.errors import SetupError
+from ..judge.results import CaseResult, Excerpt, RunResult, Verdict
+from ..judge.visible import visible
+from ..report import last_run
+from ..report.failure import diff_lines, explain_case
+from ..report.lines import transcript_lines
+from ..report.style import Style
+
+PARTS = ("input", "output", "expected", "stderr", "diff")
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="veris show", description="Print a case of the last run from this folder.")
+    parser.add_argument("case", nargs="?", help="a name, @NUMBER or SOLUTION::NAME (default: the first that failed)")
+    parser.add_argument("part", nargs="?", choices=PARTS, help="print this part in full (default: an overview)")
+    for part in PARTS:
+        parser.add_argument(f"--{part}", dest="flagged", action="store_const", const=part, help=argparse.SUPPRESS)
+    arguments = parser.parse_args(argv)
+    if not (run := last_run.load(Path.cwd())):
+        raise SetupError("Nothing has been judged from this folder yet.")
+    show(find_case(run, arguments.case), arguments.part or arguments.flagged)
+    return 0
+
+
+def find_case(run: RunResult, wanted: str | None) -> CaseResult:
+    """With several solutions, the first that failed the case."""
+    found: list[CaseResult] = []
+    for solution in run.solutions:
+        name = (wanted or "").removeprefix(f"{solution.path}::")
+        number = name.removeprefix("@")
+        if name not in solution.case_names and number.isdecimal() and 0 < int(number) <= len(solution.case_names):
+            name = solution.case_names[int(number) - 1]
+        found += [case for case in solution.cases if wanted is None or case.name == name]
+    if not found:
+        names = [case.name for solution in run.solutions for case in solution.cases][:3]
+        raise SetupError(
+            f"The last run has no case {wanted or 'at all'}." + f" Try {', '.join(names)} or @1." * bool(names)
+        )
+    return next((case for case in found if case.verdict is not Verdict.AC), found[0])
+
+
+def show(case: CaseResult, part: str | None) -> None:
+    evidence, style = case.evidence, _style()
+    if part is None:
+        _write(_as_chunks(explain_case(case, style)), is_safe=True)
+    elif part == "diff":
+        if not evidence.answer or not evidence.output:
+            raise SetupError(f"Case {case.name} has no answer to compare with.")
+        _write(
+            _as_chunks(
+                [visible(case.message or "No difference."), *diff_lines(evidence.answer, evidence.output, style)]
+            ),
+            is_safe=True,
+        )
+    elif part == "output" and evidence.transcript:
+        _write(_as_chunks(f"{speaker}: {text}" for speaker, text in transcript_lines(evidence.transcript)))
+    else:
+        path, excerpt = {
+            "input": (evidence.input_path, evidence.input),
+            "expected": (evidence.answer_path, evidence.answer),
+            "output": (evidence.output_path, evidence.output),
+            "stderr": (evidence.stderr_path, Excerpt(evidence.stderr, len(evidence.stderr))),
+        }[part]
+        _write(_whole(path, excerpt, part, case))
+
+
+def _whole(path: str, excerpt: Excerpt | None, part: str, case: CaseResult) -> Iterable[bytes]:
+    if path and os.path.isfile(path):
+        return read_chunks(Path(path))
+    if excerpt and excerpt.is_whole:
+        return [excerpt.data]
+    cure = f" Rerun it alone, with --veris-case={case.name}." if excerpt else ""
+    raise SetupError(
+        f"The {part} of case {case.name} was not kept.{cure}" if excerpt else f"Case {case.name} has no {part}."
+    )
+
+
+def _as_chunks(lines: Iterable[str]) -> Iterable[bytes]:
+    return (f"{line}\n".encode(sys.stdout.encoding, "backslashreplace") for line in lines)
+
+
+def _write(chunks: Iterable[bytes], is_safe: bool = False) -> None:
+    """Byte for byte into a file or a pipe, but a terminal is sent nothing that it would obey."""
+    if sys.stdout.isatty() and not is_safe:
+        texts = codecs.iterdecode(chunks, "utf-8", "surrogateescape")
+        chunks = (visible(text).encode(sys.stdout.encoding, "backslashreplace") for text in texts)
+    sys.stdout.flush()
+    sys.stdout.buffer.writelines(chunks)
+    sys.stdout.buffer.flush()
+
+
+def _style() -> Style:
+    has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    return Style(shutil.get_terminal_size().columns, has_colour, sys.stdout.encoding.lower().startswith("utf"))

@@ -1,0 +1,67 @@
+"""Every option, as data. It is all that a pytest run which does not use the plugin imports."""
+
+SOLUTION, PACKAGE, STRESS, CLASS = "judging a solution", "verifying packages", "stress testing", "grading a class"
+ANY = (SOLUTION, PACKAGE, STRESS, CLASS)
+BUILDING = (SOLUTION, PACKAGE, STRESS)
+JUDGING = (SOLUTION, STRESS)
+STARTERS = ("skeleton", "submissions", "generator", "package", "solution", "data")
+"""Any of these makes the run one of ours."""
+
+
+class Option:
+    def __init__(self, name: str, kind: str, uses: tuple[str, ...], help: str, repeats: bool = False) -> None:
+        """`kind` is what `--help` calls the value, and decides how it is read. A flag has none."""
+        self.name, self.kind, self.uses, self.help, self.repeats = name, kind, uses, help, repeats
+        self.flag = "--veris-" + name.replace("_", "-")
+        self.key = f"veris_{name}"
+
+
+OPTIONS = (
+    Option("solution", "PATH", JUDGING, "the source to judge, a file or a folder", repeats=True),
+    Option("data", "PATH", JUDGING, "a folder or a zip of cases (default: the solution's folder)"),
+    Option("data_regex", "RE", (SOLUTION,), "only cases whose file name, or with a / whose whole name, matches"),
+    Option("input_pattern", "PATTERN", (SOLUTION,), "how inputs are named, such as q*.txt"),
+    Option("answer_pattern", "PATTERN", (SOLUTION,), "how their answers are named, such as r*.txt"),
+    Option("case", "NAME", (SOLUTION,), "run this case alone, by name or as @NUMBER", repeats=True),
+    Option("order", "natural|smallest", (SOLUTION,), "the order in which cases run (default: natural)"),
+    Option("language", "NAME", JUDGING, "the solution's language (default: by extension)"),
+    Option("languages", "PATH", BUILDING, "a TOML table that adds or changes languages"),
+    Option("flags", "FLAGS", JUDGING, "further compiler flags"),
+    Option("debug", "", JUDGING, "build with sanitizers and debug checks, and show the line at fault"),
+    Option("time_limit", "SECONDS", BUILDING, "per case (default: 5)"),
+    Option("memory_limit", "MIB", ANY, "peak resident memory per case (default: 2048)"),
+    Option("output_limit", "MIB", ANY, "per case (default: 64, or twice the answer if that is more)"),
+    Option("checker", "CHECKER", JUDGING, "token (default), diff, epsilon, none, or the path of a checker"),
+    Option("ignore_case", "", JUDGING, "for the token and epsilon checkers"),
+    Option("ignore_trailing_whitespace", "", JUDGING, "for the diff checker"),
+    Option("ignore_trailing_blank_lines", "", JUDGING, "for the diff checker"),
+    Option("abs_epsilon", "X", JUDGING, "absolute tolerance of the epsilon checker (default: 1e-6)"),
+    Option("rel_epsilon", "X", JUDGING, "relative tolerance of the epsilon checker (default: 1e-6)"),
+    Option("interactor", "PATH", JUDGING, "the program that the solution talks to"),
+    Option("protocol", "kattis|testlib|cms", JUDGING, "how a checker or interactor is called"),
+    Option("passes", "N", JUDGING, "runs per case of a multi-pass problem"),
+    Option("grader", "PATH", JUDGING, "a file to build together with the solution", repeats=True),
+    Option("input_file", "FILE", JUDGING, "the file that the solution reads, in place of standard input"),
+    Option("output_file", "FILE", JUDGING, "the file that the solution writes, in place of standard output"),
+    Option("raw_input", "", JUDGING, "feed inputs byte for byte, even if they were saved on Windows"),
+    Option("write_answers", "", (SOLUTION,), "make the missing answer files from this solution's output"),
+    Option("jobs", "N", ANY, "cases run at once (default: the physical cores)"),
+    Option("json", "OUT", ANY, "write the JSON report"),
+    Option("sandbox", "on|off", (*JUDGING, CLASS), "run code in a sandbox (default: on for a class, else off)"),
+    Option("package", "PATH", (SOLUTION, PACKAGE), "a problem package, a zip of one, or a folder of many"),
+    Option("rejudge", "", ANY, "ignore remembered results"),
+    Option("strict", "", (PACKAGE,), "fail on a package's slips, which are otherwise warnings"),
+    Option("skip_language", "NAME", (PACKAGE,), "leave out a package's submissions in this language", repeats=True),
+    Option("generator", "PATH", (STRESS,), "stress test on this program's outputs; it is given a seed"),
+    Option("generator_args", "ARGS", (STRESS,), "further arguments for the generator"),
+    Option("reference", "PATH", (STRESS,), "the trusted solution that gives the answers"),
+    Option("validator", "PATH", (STRESS,), "a program that accepts valid inputs, with exit code 0 or 42"),
+    Option("stress", "SECONDS", (STRESS,), "how long to search (default: 10)"),
+    Option("shrink", "X", (STRESS,), "seconds to spend on shrinking a failing input"),
+    Option("seed", "SEED", (STRESS,), "the first seed"),
+    Option("skeleton", "PATH", (CLASS,), "grade a class by this skeleton file, or one from this folder"),
+    Option("submissions", "PATH", (CLASS,), "a folder of submissions, or Canvas's zip of them"),
+    Option("share", "PATH", (CLASS,), "a file or folder that students' code may read", repeats=True),
+    Option("csv", "OUT", (CLASS,), "write the grades for Canvas's gradebook"),
+    Option("gradescope", "OUT", (CLASS,), "write Gradescope's results.json"),
+)

@@ -1,0 +1,67 @@
+"""Jobs as pytest's nodes."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import pytest
+
+from ..judge.errors import JudgeError
+from ..judge.results import Finding
+from ..suites.suite import Job
+
+# `--lf` loses ids that hold the first two, and pytest-html takes the next three for markup.
+TROUBLESOME = re.compile(r"[\[:\\<&]|%(?=[0-9A-F]{2})|[^ -~]")
+
+
+def id_part(name: str) -> str:
+    def encode(found: re.Match[str]) -> str:
+        is_harmless = not found[0].isascii() and found[0].isprintable()
+        return found[0] if is_harmless else quote(found[0], safe="", errors="surrogateescape")
+
+    return TROUBLESOME.sub(encode, name)
+
+
+def node_id(job: Job) -> str:
+    return f"{id_part(job.group)}::{id_part(job.name)}"
+
+
+class Group(pytest.Collector):
+    """The jobs of one solution, package or student."""
+
+    def __init__(self, *, jobs: list[Job], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._jobs = jobs
+
+    def collect(self) -> Iterator[pytest.Item]:
+        marks = {
+            timeout: pytest.mark.timeout(timeout, func_only=True) for timeout in {job.timeout for job in self._jobs}
+        }
+        for job in self._jobs:
+            item = JobItem.from_parent(self, name=id_part(job.name), callobj=_needs_suite)
+            item.job = job
+            item.add_marker(marks[job.timeout])
+            yield item
+
+
+class JobItem(pytest.Function):
+    """A function, so that it can use fixtures and marks. It never raises: its report is made from its finding."""
+
+    job: Job
+    finding: Finding | None = None
+
+    def runtest(self) -> None:
+        try:
+            self.finding = self.job.work()
+        except JudgeError as error:
+            first, _, rest = str(error).partition("\n")
+            self.finding = Finding(outcome="error", message=f"IE: {first}", details=rest)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.config.rootpath / id_part(self.job.group), 0, self.nodeid
+
+
+def _needs_suite(_veris_suite: object) -> None:
+    """Its signature asks for the session fixture."""

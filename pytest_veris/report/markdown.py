@@ -1,0 +1,36 @@
+"""The step summary on GitHub Actions."""
+
+import re
+from collections.abc import Iterator
+
+from ..judge.results import Finding, RunResult, Verdict
+from ..judge.visible import quoted
+from .style import LOOKS
+from .summary import facts, standing
+
+MOST_ROWS = 100
+"""GitHub refuses a summary of more than 1 MiB."""
+
+
+def step_summary(run: RunResult, failures: list[tuple[str, Finding]]) -> str:
+    solutions = []
+    for solution in run.solutions:
+        verdict = solution.verdict if solution.complete else None
+        shown = f"{LOOKS[verdict].icon} {verdict}" if verdict else "partial run"
+        is_surprise = solution.expected is False or (solution.expected is None and verdict not in (None, Verdict.AC))
+        details = [*facts(solution), *([] if solution.complete else [standing(solution)])]
+        solutions.append([_text(solution.path), f"**{shown}**" if is_surprise else shown, _text(", ".join(details))])
+    lines = ["### veris", "", *_table(["Solution", "Verdict", "Details"], solutions)]
+    lines += _table(["Failed", "Why"], [[_text(name), _text(finding.message)] for name, finding in failures])
+    return "\n".join([*lines, *(f"- {_text(note)}" for note in run.notes[:MOST_ROWS]), ""])
+
+
+def _table(titles: list[str], rows: list[list[str]]) -> Iterator[str]:
+    if rows:
+        yield from (f"| {' | '.join(row)} |" for row in [titles, ["---"] * len(titles), *rows[:MOST_ROWS]])
+        yield f"\nAnd {len(rows) - MOST_ROWS:,} more.\n" if len(rows) > MOST_ROWS else ""
+
+
+def _text(text: str) -> str:
+    """As entities, these characters cannot make markup, a link or a mention."""
+    return re.sub(r"[\\`*_{}\[\]<>#!|&~$@:\"]|(?<=www)\.", lambda found: f"&#{ord(found[0])};", quoted(text)[:300])
