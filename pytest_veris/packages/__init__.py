@@ -1,0 +1,1 @@
+"""Problem packages: Kattis and Polygon, read into one model and verified."""

@@ -1,0 +1,232 @@
+"""Reads data/ into groups and cases, by the rules of testdata.yaml or of test_group.yaml."""
+
+import math
+import os
+from collections.abc import Callable, Container, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from ...judge.errors import SetupError
+from ..locate import IGNORED, entries
+from ..model import EVERY_VALIDATOR, ROOT, CheckerScores, Claim, Group, Test, Words
+from ..scoring import AGGREGATIONS, VERDICT_MODES
+from .files import Files
+from .schema import Arguments, LegacyGroup, ModernCase, ModernGroup, NamedFlags
+
+S = TypeVar("S", bound=Struct)
+JUDGED = ("sample", "secret")
+CLAIMS = ("invalid_input", "invalid_output", "valid_output")
+
+
+class Data(Struct, kw_only=True):
+    """What both kinds of data folder share."""
+
+    files: Files
+    scoring: bool
+    constants: dict[str, str] = {}
+
+    def name(self, path: Path) -> str:
+        return path.relative_to(self.files.root / "data").as_posix()
+
+    def settings(self, path: Path, schema: type[S], inherited: dict[str, Any]) -> S:
+        return self.files.convert(path, inherited | self.files.load(path, self.constants), schema)
+
+    def top_folders(self) -> list[Path]:
+        found = entries(self.files.root / "data")
+        for path in found:
+            if path.suffix == ".in" or (path.is_dir() and path.name not in JUDGED + CLAIMS):
+                self.files.slip(path, "is not judged; cases belong in data/sample or data/secret")
+        return [path for path in found if path.name in JUDGED]
+
+    def listing(self, folder: Path, answered: bool = True) -> tuple[list[str], dict[str, os.DirEntry[str]]]:
+        """A folder's inputs and subfolders, and all that it holds. Half a case is reported and left out."""
+        held = {entry.name: entry for entry in (os.scandir(folder) if folder.is_dir() else ())}
+        kept = []
+        for name in sorted(name for name in held if not name.startswith(IGNORED)):
+            stem, _, extension = name.rpartition(".")
+            if held[name].is_dir():
+                if folder.resolve().is_relative_to((folder / name).resolve()):
+                    self.files.error(folder / name, "links to a folder that holds it")
+                elif extension != "files":
+                    kept.append(name)
+            elif extension == "ans" and f"{stem}.in" not in held:
+                self.files.error(folder / name, "this answer has no input")
+            elif extension in ("IN", "In", "iN"):
+                self.files.error(folder / name, "is not judged; an input's name ends in .in, in lower case")
+            elif extension != "in" or not stem:
+                continue
+            elif not held[name].is_file():
+                self.files.error(folder / name, "is a broken link")
+            elif answered and not (f"{stem}.ans" in held and held[f"{stem}.ans"].is_file()):
+                self.files.error(folder / name, "this input has no answer")
+            else:
+                kept.append(name)
+        return kept, held
+
+    def tests_in(self, folder: Path, held: Container[str]) -> Callable[..., Test]:
+        """Makes the folder's cases, from the names of their inputs."""
+        prefix = self.name(folder)
+
+        def test(name: str, **settings: Any) -> Test:
+            stem = name.removesuffix(".in")
+            answer = folder / f"{stem}.ans"
+            shown = answer if prefix.startswith("sample") and f"{stem}.ans.statement" not in held else None
+            shown = folder / f"{stem}.out" if f"{stem}.out" in held else shown
+            return Test(name=f"{prefix}/{stem}", input=folder / name, answer=answer, shown_output=shown, **settings)
+
+        return test
+
+
+class LegacyData(Data, kw_only=True):
+    """Every folder is a group, and inherits each key from the nearest testdata.yaml that sets it."""
+
+    checker_flags: Words
+    checker_scores: CheckerScores
+
+    def read(self) -> Group:
+        return self._group(self.files.root / "data", LegacyGroup())
+
+    def _group(self, folder: Path, parent: LegacyGroup) -> Group:
+        file = folder / "testdata.yaml"
+        own, is_root = self.settings(file, LegacyGroup, asdict(parent)), folder == self.files.root / "data"
+        children = (self._group(path, own) for path in self.top_folders()) if is_root else self._children(folder, own)
+        flags = own.grader_flags.split()
+        return Group(
+            name=self.name(folder),
+            children=tuple(children),
+            aggregation=next((flag for flag in reversed(flags) if flag in AGGREGATIONS), "sum"),
+            verdict_mode=next((flag for flag in reversed(flags) if flag in VERDICT_MODES), "worst_error"),
+            accept_if_any="accept_if_any_accepted" in flags,
+            stop_at_reject=own.on_reject == "break",
+            ignore_sample=is_root and "ignore_sample" in flags,
+            reject_score=own.reject_score,
+            bounds=self._bounds(file, own.range),
+            grader_args=tuple(flags) if own.grading == "custom" else None,
+        )
+
+    def _bounds(self, file: Path, text: str) -> tuple[float, float]:
+        try:
+            low, high = map(float, text.split())
+        except ValueError:
+            raise SetupError(f"{self.files.name(file)}: range must be two numbers, such as `0 100`.") from None
+        return low, high
+
+    def _children(self, folder: Path, own: LegacyGroup) -> Iterator[Test | Group]:
+        inputs, outputs = (
+            flags if isinstance(flags, NamedFlags) else NamedFlags(EVERY_VALIDATOR, flags)
+            for flags in (own.input_validator_flags, own.output_validator_flags)
+        )
+        names, held = self.listing(folder)
+        test = partial(
+            self.tests_in(folder, held),
+            checker_args=(*self.checker_flags, *outputs.flags.split()),
+            validator_args={inputs.name: tuple(inputs.flags.split())},
+            points=own.accept_score,
+            checker_scores=self.checker_scores,
+        )
+        for name in names:
+            yield self._group(folder / name, own) if held[name].is_dir() else test(name)
+
+
+class ModernData(Data, kw_only=True):
+    """Only sample, secret and the folders of secret that hold a test_group.yaml are groups."""
+
+    def read(self) -> Group:
+        top = self._settings(self.files.root / "data", Arguments())
+        groups = tuple(self._group(folder, top) for folder in self.top_folders())
+        best = sum(group.bounds[1] for group in groups)
+        root = Group(name=ROOT, children=groups, bounds=(0, best))
+        self._check_dependencies(root)
+        return root
+
+    def claims(self) -> Iterator[Claim]:
+        top = self._settings(self.files.root / "data", Arguments())
+        for kind in CLAIMS:
+            folder = self.files.root / "data" / kind
+            for test in self._tests(folder, self._settings(folder, top), answered=kind != "invalid_input"):
+                output = test.input.with_suffix(".out")
+                if kind == "invalid_input":
+                    yield Claim(replace(test, answer=None), valid_input=False)
+                elif output.is_file():
+                    yield Claim(test, valid_input=True, output=output, accepted=kind == "valid_output")
+                else:
+                    self.files.error(test.input, f"has no {output.name}")
+
+    def _settings(self, folder: Path, parent: Arguments) -> ModernGroup:
+        if (folder / "testdata.yaml").exists():
+            self.files.slip(folder / "testdata.yaml", "is ignored; this version calls it test_group.yaml")
+        return self.settings(folder / "test_group.yaml", ModernGroup, _arguments(parent))
+
+    def _group(self, folder: Path, parent: Arguments) -> Group:
+        name, own = self.name(folder), self._settings(folder, parent)
+        subgroups = name == "secret" and any(folder.glob("*/test_group.yaml"))
+        children = tuple(self._subgroups(folder, own) if subgroups else self._tests(folder, own))
+        if not self.scoring or name == "sample":
+            if own.max_score or own.score_aggregation or own.require_pass:
+                self.files.slip(folder / "test_group.yaml", "sets how to score cases that earn no score")
+            return Group(name=name, children=children, bounds=(0, 0))
+        aggregation = own.score_aggregation or ("sum" if name == "secret" else "pass-fail")
+        best = float((own.max_score or ("100" if name == "secret" else "inf")).replace("unbounded", "inf"))
+        if aggregation == "pass-fail" and best == math.inf:
+            raise SetupError(f"data/{name} is scored all or nothing, so its test_group.yaml needs a max_score.")
+        if best < math.inf and any(isinstance(child, Group) and child.bounds[1] == math.inf for child in children):
+            self.files.error(folder, "has a max_score, so each of its groups needs one too")
+        points = best / max(len(children), 1) if aggregation == "sum" else best
+        scores = "forbidden" if aggregation == "pass-fail" else "capped"
+        return Group(
+            name=name,
+            children=children
+            if subgroups
+            else tuple(replace(x, points=points, checker_scores=scores) for x in children),
+            aggregation=aggregation,
+            bounds=(0, best),
+            requires=(own.require_pass,) if isinstance(own.require_pass, str) else own.require_pass,
+        )
+
+    def _subgroups(self, secret: Path, settings: Arguments) -> Iterator[Test | Group]:
+        for name in self.listing(secret)[0]:
+            if (secret / name / "test_group.yaml").is_file():
+                yield self._group(secret / name, settings)
+            else:
+                self.files.error(
+                    secret / name, "lies beside groups, so it has to be in a folder with a test_group.yaml"
+                )
+
+    def _tests(self, folder: Path, settings: Arguments, answered: bool = True) -> Iterator[Test]:
+        names, held = self.listing(folder, answered)
+        test = self.tests_in(folder, held)
+        for stem, name in sorted((name.removesuffix(".in"), name) for name in names):
+            if held[name].is_dir():
+                if (folder / name / "test_group.yaml").exists() and self.name(folder).startswith(JUDGED):
+                    self.files.slip(folder / name, "is too deep to be a group; only its arguments apply")
+                yield from self._tests(folder / name, self._settings(folder / name, settings), answered)
+                continue
+            own = settings
+            if f"{stem}.yaml" in held:
+                own = self.settings(folder / f"{stem}.yaml", ModernCase, _arguments(settings))
+            given = own.input_validator_args
+            yield test(
+                name,
+                args=own.args,
+                checker_args=own.output_validator_args,
+                validator_args=given if isinstance(given, dict) else {EVERY_VALIDATOR: given},
+                files=folder / f"{stem}.files" if f"{stem}.files" in held else None,
+            )
+
+    def _check_dependencies(self, root: Group) -> None:
+        names = {group.name for group in root.groups()} - {ROOT, "secret"} | {"sample"}
+        for group in root.groups():
+            for name in group.requires:
+                if name not in names or name >= group.name:
+                    raise SetupError(
+                        f"data/{group.name}/test_group.yaml: require_pass names {name}, which is no earlier group.\n"
+                        "Write `sample`, or a group's path such as `secret/group1`."
+                    )
+
+
+def _arguments(settings: Arguments) -> dict[str, Any]:
+    return {key: getattr(settings, key) for key in Arguments.__struct_fields__}

@@ -1,0 +1,71 @@
+"""The time limit: deriving it, and the margins that it leaves on both sides."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+
+from msgspec import Struct
+
+from ..judge.results import CaseResult, Verdict
+from ..report.style import seconds
+from .model import Submission, Timing
+
+Judged = Iterable[tuple[Submission, Mapping[str, CaseResult]]]
+"""Submissions with their results, by the name of the case."""
+
+
+class Bound(Struct, frozen=True):
+    """The slowest case among those that a rule covers."""
+
+    submission: str
+    case: CaseResult
+
+    def __str__(self) -> str:
+        took = f"over {seconds(self.case.elapsed)}" if self.case.was_stopped else seconds(self.time)
+        return f"{took} ({self.submission} on {self.case.name})"
+
+    @property
+    def time(self) -> float:
+        return self.case.elapsed if self.case.verdict is Verdict.TLE else self.case.time
+
+
+def slowest_in_time(judged: Judged) -> Bound | None:
+    """A run that broke its rule by taking too long is its submission's failure, and moves no limit."""
+    return max(_bounds(judged, "lower", {Verdict.TLE, Verdict.IE}), key=lambda bound: bound.time, default=None)
+
+
+def fastest_too_slow(judged: Judged) -> Bound | None:
+    return min(_bounds(judged, "upper", {Verdict.IE}), key=lambda bound: bound.time, default=None)
+
+
+def _bounds(judged: Judged, side: str, left_out: set[Verdict]) -> Iterator[Bound]:
+    for submission, results in judged:
+        for rule in submission.rules:
+            if rule.bound == side:
+                counted = (case for name, case in results.items() if rule.covers(name) and case.verdict not in left_out)
+                bounds = [Bound(submission.name, case) for case in counted]
+                yield from sorted(bounds, key=lambda bound: bound.time)[-1:]
+
+
+def derive(timing: Timing, slowest: float) -> float:
+    """The smallest multiple of the resolution that keeps the margin."""
+    steps = max(1, math.ceil(round(slowest * timing.below / timing.resolution, 9)))
+    return round(steps * timing.resolution, 9)
+
+
+def too_tight(timing: Timing, limit: float, lower: Bound | None) -> str | None:
+    if lower and lower.time * timing.below > limit:
+        return f"the limit of {limit:g} s has to be {timing.below:g} times the slowest accepted run, {lower}"
+    return None
+
+
+def too_loose(timing: Timing, limit: float, upper: Bound | None) -> str | None:
+    if upper and not upper.case.was_stopped and upper.time < limit * timing.above:
+        return f"a too-slow submission has to take {timing.above:g} times the limit of {limit:g} s, but took {upper}"
+    return None
+
+
+def off_grid(timing: Timing) -> str | None:
+    steps = (timing.given or 0) / timing.resolution
+    if not math.isclose(steps, round(steps)):
+        return f"time_limit {timing.given:g} is no multiple of time_resolution, which is {timing.resolution:g}"
+    return None
