@@ -45,6 +45,18 @@ def load(path: Path) -> Skeleton:
     return Skeleton(path.absolute(), descriptor, checks, bool(top.get("disarm")))
 
 
+def load_folder(folder: Path) -> tuple[list[Skeleton], list[str]]:
+    """The skeletons in a folder, and the errors of its other files of that type."""
+    skeletons, errors = [], []
+    for path in sorted(folder.iterdir()):
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
+            try:
+                skeletons.append(load(path))
+            except SetupError as error:
+                errors.append(str(error))
+    return skeletons, errors
+
+
 def _parse(path: Path) -> object:
     if path.suffix.lower() not in SUFFIXES:
         raise ValueError("a skeleton's name must end in .json or .toml")

@@ -2,12 +2,19 @@
 
 from collections.abc import Callable
 
+from ..judge.results import CaseResult
 from . import numeric
 from .skeleton import Check
 
 
 def as_text(output: bytes) -> str:
     return _with_plain_newlines(output.decode(errors="replace"))
+
+
+def output_of(case: CaseResult) -> str:
+    """As much as was kept."""
+    output = case.evidence.output
+    return as_text(output.data) + ("" if output.is_whole else "\n[...]") if output else ""
 
 
 def compares_output(check: Check) -> bool:

@@ -1,6 +1,5 @@
 """Finding each student's files: in a plain folder, in Canvas's zip, or in a folder that `veris canvas` filled."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -10,6 +9,8 @@ from pathlib import Path
 
 import msgspec
 
+from ..judge.archive import extract
+from ..judge.cache import digest, file_digest
 from ..judge.errors import SetupError
 from .grades import Origin, Student
 
@@ -30,14 +31,14 @@ class Submission(msgspec.Struct, frozen=True):
     withheld: str = ""
 
     def copy_to(self, folder: Path) -> None:
+        folder.mkdir()
         for name, source in self.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, folder / name)
             (folder / name).chmod(0o755)  # Neither Canvas nor its zip keeps a script's mode.
 
     def digest(self) -> str:
-        contents = [(name, hashlib.sha256(source.read_bytes()).hexdigest()) for name, source in self.files.items()]
-        return hashlib.sha256(ascii((self.student.id, contents)).encode()).hexdigest()
+        return digest(self.student.id, [(name, file_digest(source)) for name, source in self.files.items()])
 
 
 class Download(msgspec.Struct, frozen=True):
@@ -58,11 +59,18 @@ class Manifest(msgspec.Struct, frozen=True):
     format: int = 1
 
 
-def find(folder: Path, expected: Collection[str]) -> list[Submission]:
+def unpack(archive: Path, folder: Path) -> Path:
+    """The folder that holds the students. A zip of a folder has it inside."""
+    extract(archive, folder, rename=lambda name: "/".join(map(_shortened, name.split("/"))), links=False)
+    entries = _entries(folder)
+    return entries[0] if [entry.name for entry in entries] == [archive.stem] and entries[0].is_dir() else folder
+
+
+def find(folder: Path, expected: Collection[str], ignored: Collection[Path | None] = ()) -> list[Submission]:
     """`expected` holds the names that the skeleton uses, as evidence for undoing Canvas's renaming."""
     if manifest := read_manifest(folder):
         return [download.submission(folder, expected) for download in manifest.downloads]
-    entries = [entry for entry in _entries(folder) if not entry.name.startswith(".")]
+    entries = [entry for entry in _entries(folder) if not entry.name.startswith(".") and entry not in ignored]
     from_canvas = [entry for entry in entries if entry.is_file() and _canvas_name(entry.name)]
     if len(from_canvas) * 2 > len(entries):
         return _from_canvas_zip(from_canvas, expected)
@@ -96,7 +104,7 @@ def read_manifest(folder: Path) -> Manifest | None:
 def base_name(name: str) -> str:
     """A name that a student chose, made safe as one part of a path."""
     name = re.sub(r'[\x00-\x1f\x7f:*?"<>|]+', "_", re.split(r"[/\\]", name)[-1])
-    return name.encode(errors="replace")[-200:].decode(errors="ignore") if name.strip(". ") else "file"
+    return _shortened(name) if name.strip(". ") else "file"
 
 
 def before_renaming(name: str, evidence: Collection[str]) -> str:
@@ -105,13 +113,19 @@ def before_renaming(name: str, evidence: Collection[str]) -> str:
     return original if original in evidence and name not in evidence else name
 
 
+def _shortened(name: str) -> str:
+    """Short enough for a file system, with Canvas's prefix and the extension kept."""
+    data = name.encode(errors="replace")
+    return name if len(data) <= 240 else (data[:200] + data[-40:]).decode(errors="ignore")
+
+
 def _named(files: Iterable[tuple[str, Path]], expected: Collection[str]) -> dict[str, Path]:
     """Undo renaming. Where files then share a name, the latest upload gets it and the others keep distinct ones."""
     named: dict[str, Path] = {}
     for shown, source in reversed(list(files)):
         name = before_renaming(base_name(shown), expected)
         while name.casefold() in map(str.casefold, named):
-            name = f"_{name}"
+            name = f"{len(named)}~{name}"
         named[name] = source
     return dict(reversed(named.items()))
 

@@ -62,6 +62,13 @@ def mentioned(words: Sequence[str]) -> list[str]:
     ]
 
 
+def called_by_script(words: Sequence[str]) -> list[str]:
+    """The bare names that a shell's script starts a command with."""
+    script = _script_index(words) or len(words)
+    start = r"(?:^|[|;&(`{]|\b(?:then|else|do|exec)\b)\s*([\w.+-]+)(?![^\s|;&)`<>])"
+    return re.findall(start, "".join(words[script : script + 1]), re.MULTILINE)
+
+
 def _as_operand(name: str, word: str) -> str:
     """Keep a file's name from being read as an option, or as a file of options."""
     return f"./{word}" if word.startswith(WILDCARD) and name.startswith(("-", "@")) else word

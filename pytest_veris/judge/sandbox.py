@@ -104,11 +104,6 @@ class Sandbox:
         mounts += [*_mount(folder, "write"), "--chdir", str(folder)]
         return self._command(argv, mounts, self._hand_over(folder) if self._setpriv else 0)
 
-    @staticmethod
-    def status(code: int) -> int:
-        """Bubblewrap reports a signal as a shell does. The runner's way is minus its number."""
-        return 128 - code if 128 < code < 160 else code
-
     def _command(self, argv: Sequence[str], mounts: list[str], user: int) -> list[str]:
         rights, launcher = ["--unshare-user"], [self._prlimit, f"--nproc={MAX_PROCESSES}", "--"]
         if self._setpriv:

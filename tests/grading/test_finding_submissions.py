@@ -48,7 +48,7 @@ def test_canvas_names(tmp_path):
 def test_of_two_uploads_with_one_name_the_later_gets_it(tmp_path):
     files = found(tmp_path, ["a_1_5_Main.java", "a_1_6_Main-1.java"], {"Main.java"})["1"].files
     assert {name: path.name for name, path in files.items()} == {
-        "_Main.java": "a_1_5_Main.java",
+        "1~Main.java": "a_1_5_Main.java",
         "Main.java": "a_1_6_Main-1.java",
     }
 
@@ -76,4 +76,4 @@ def test_any_name_becomes_one_part_of_a_path(text, times):
     assert PurePath(name).parts == (name,)
     assert name != ".."
     assert name.isprintable()
-    assert len(name.encode()) <= 200
+    assert len(name.encode()) <= 240

@@ -79,11 +79,6 @@ def test_a_compiler_under_the_home_folder_works_and_its_neighbours_are_hidden(ru
     assert run(Sandbox(["homecc"]), "homecc").stdout == "runtime "
 
 
-def test_a_signal_is_told_from_an_exit_code(run):
-    box = Sandbox([])
-    assert [box.status(run(box, "sh", "-c", end).returncode) for end in ("kill -SEGV $$", "exit 3")] == [-11, 3]
-
-
 @pytest.mark.parametrize(("bwrap", "reason"), [(None, "bwrap is missing"), ("/bin/false", "does not start")])
 def test_without_a_sandbox_the_error_names_both_cures(monkeypatch, bwrap, reason):
     monkeypatch.setattr(sandbox.shutil, "which", lambda name, **_: bwrap if name == "bwrap" else Path("/usr/bin", name))

@@ -1,0 +1,10 @@
+#include <stdio.h>
+
+int main(void) {
+    int count = 0;
+    double sum = 0, number;
+again:
+    for (; scanf("%lf", &number) == 1; count++) sum += number;
+    if (count == 0) goto again;
+    printf("count: %d\nsum: %g\nmean: %g\n", count, sum, sum / count);
+}
