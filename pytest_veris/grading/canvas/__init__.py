@@ -1,0 +1,1 @@
+"""Canvas: downloading submissions and uploading grades. Only `client` and its users need the `canvas` extra."""
