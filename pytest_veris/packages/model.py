@@ -74,6 +74,10 @@ class Group(Struct, frozen=True, kw_only=True):
     grader_args: Words | None = None
     """None unless the package's own grader combines the results."""
 
+    @property
+    def title(self) -> str:
+        return "tests" if self.name == ROOT else self.name.removeprefix("secret/")
+
     def tests(self) -> Iterator[Test]:
         for child in self.children:
             yield from child.tests() if isinstance(child, Group) else [child]

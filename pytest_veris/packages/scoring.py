@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..judge.errors import JudgeError
 from ..judge.results import CaseResult, Verdict, final_verdict
-from .model import Group, Package, Test, Words
+from .model import ROOT, Group, Package, Test, Words
 
 WORST_FIRST = (Verdict.IE, Verdict.RE, Verdict.MLE, Verdict.TLE, Verdict.OLE, Verdict.WA, Verdict.AC)
 AGGREGATIONS: dict[str, Callable[[list[float]], float]] = {"sum": math.fsum, "avg": fmean, "min": min, "max": max}
@@ -45,6 +45,10 @@ def grade(package: Package, result_of: Callable[[Test], CaseResult], grader: Cus
 def points(package: Package, final: Grade) -> float:
     """What a submission takes home. By the legacy rules, one that is not accepted takes nothing."""
     return 0 if package.overall_only and final.verdict is not Verdict.AC else final.score
+
+
+def json_groups(grades: Grades) -> list[dict[str, object]]:
+    return [{"name": name, "verdict": x.verdict, "score": x.score} for name, x in grades.items() if name != ROOT]
 
 
 def shown_groups(package: Package) -> list[Group]:

@@ -13,7 +13,7 @@ from ..judge.errors import JudgeError, SetupError
 from ..judge.problem import Problem
 from ..judge.results import CaseResult, Finding, SolutionResult, Verdict
 from ..judge.visible import quoted
-from ..report.style import Style, pad, width_of
+from ..report.style import Style
 from ..suites.problems import problem_from
 from ..suites.solutions import SolutionsSuite
 from ..suites.suite import Context, Job
@@ -21,7 +21,7 @@ from .bench import Bench
 from .locate import enclosing_package, find_packages
 from .model import ROOT, Code, Test
 from .reading import read_package
-from .scoring import Grades, grade, points, shown_groups, vetted
+from .scoring import Grades, grade, json_groups, points, shown_groups, vetted
 
 FAULTS_SHOWN = 5
 
@@ -103,12 +103,15 @@ class PackageSolutionsSuite(SolutionsSuite):
 
     def summary(self, style: Style) -> Iterable[str]:
         for path in self._grades:
-            rows = list(self._score_rows(path))
-            width = max((width_of(quoted(name)) for name, *_ in rows), default=0)
+            from .terminal import table
+
             yield style.bold(f"{quoted(path)}, by group")
-            for name, verdict, score, note in rows:
-                cells = (pad(quoted(name), width), pad(style.badge(verdict), 8), score, style.dim(quoted(note)))
-                yield "  ".join(["", *cells]).rstrip()
+            yield from table(
+                [
+                    [quoted(name), style.badge(verdict), score, quoted(note)]
+                    for name, verdict, score, note in self._score_rows(path)
+                ]
+            )
         yield from super().summary(style)
 
     def html(self) -> Iterable[str]:
@@ -119,16 +122,13 @@ class PackageSolutionsSuite(SolutionsSuite):
 
     def json(self, report: dict[str, Any]) -> None:
         for solution in report["solutions"]:
-            grades = self._grades.get(solution["path"], {})
-            solution["groups"] = [
-                {"name": name, "verdict": x.verdict, "score": x.score} for name, x in grades.items() if name != ROOT
-            ]
+            solution["groups"] = json_groups(self._grades.get(solution["path"], {}))
 
     def _score_rows(self, path: str) -> Iterator[tuple[str, Verdict, str, str]]:
         for group in shown_groups(self._package):
             if own := self._grades[path].get(group.name):
                 best = f" of {group.bounds[1]:g}" if 0 < group.bounds[1] < float("inf") else ""
-                yield group.name, own.verdict, f"{own.score:g}{best}", own.note
+                yield group.title, own.verdict, f"{own.score:g}{best}", own.note
 
     def _chosen_tests(self, regex: str | None) -> dict[str, Test]:
         """By their paths under the folder that was named."""

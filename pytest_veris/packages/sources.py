@@ -58,6 +58,8 @@ FOREIGN = {
     }.items()
     for extension in extensions.split()
 }
+UNCLEAR = "unclear"
+"""Stands for the language of a folder with sources in several."""
 KATTIS_FLAGS = {"c": ("-UONLINE_JUDGE", "-std=gnu17"), "cpp": ("-UONLINE_JUDGE",)}
 KATTIS_CODES = {"pypy": "python3", "python": "python3"}
 
@@ -78,7 +80,7 @@ class Sources:
                 return self._languages.of(code.path).name
             except (SetupError, OSError):
                 if any(map(self._languages.by_extension, files)):
-                    return "unclear"
+                    return UNCLEAR
         return next((FOREIGN[path.suffix] for path in files if path.suffix in FOREIGN), None)
 
     def of(self, code: Code, is_submission: bool = False) -> Source:
@@ -103,7 +105,7 @@ class Sources:
         name = self.language_name(code, is_submission)
         if name == CHECKTESTDATA.name:
             return CHECKTESTDATA
-        if name in (None, "unclear"):
+        if name in (None, UNCLEAR):
             return self._languages.of(code.path)  # it says what is unclear
         if not any(language.name == name for language in self._languages):
             raise SetupError(f"veris cannot run {name}. Add the language to a table, with --veris-languages=PATH.")

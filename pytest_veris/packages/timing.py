@@ -19,9 +19,13 @@ class Bound(Struct, frozen=True):
     submission: str
     case: CaseResult
 
-    def __str__(self) -> str:
-        took = f"over {seconds(self.case.elapsed)}" if self.case.was_stopped else seconds(self.time)
-        return f"{took} ({self.submission} on {self.case.name})"
+    @property
+    def took(self) -> str:
+        return seconds(self.time) + "+" * self.case.was_stopped
+
+    @property
+    def run(self) -> str:
+        return f"{self.submission} on {self.case.name}"
 
     @property
     def time(self) -> float:
@@ -54,13 +58,13 @@ def derive(timing: Timing, slowest: float) -> float:
 
 def too_tight(timing: Timing, limit: float, lower: Bound | None) -> str | None:
     if lower and lower.time * timing.below > limit:
-        return f"the limit of {limit:g} s has to be {timing.below:g} times the slowest accepted run, {lower}"
+        return f"the limit of {limit:g} s has to be {timing.below:g} times the {lower.took} of {lower.run}"
     return None
 
 
 def too_loose(timing: Timing, limit: float, upper: Bound | None) -> str | None:
     if upper and not upper.case.was_stopped and upper.time < limit * timing.above:
-        return f"a too-slow submission has to take {timing.above:g} times the limit of {limit:g} s, but took {upper}"
+        return f"{upper.run} has to take {timing.above:g} times the limit of {limit:g} s, but took {upper.took}"
     return None
 
 
