@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from bench import Bench
 
 from pytest_veris.judge.workshop import Workshop
 
@@ -113,3 +114,14 @@ def workshop():
     workshop = Workshop(jobs=2)
     yield workshop
     workshop.close()
+
+
+@pytest.fixture
+def bench(workshop, tmp_path):
+    return Bench(workshop, tmp_path)
+
+
+@pytest.fixture(params=["native", "portable"])
+def back_end(request, monkeypatch):
+    monkeypatch.setenv("VERIS_BACK_END", request.param)
+    return request.param

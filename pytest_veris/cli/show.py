@@ -51,7 +51,7 @@ def find_case(run: RunResult, wanted: str | None) -> CaseResult:
 
 
 def show(case: CaseResult, part: str | None) -> None:
-    evidence, style = case.evidence, _style()
+    evidence, style = case.evidence, terminal_style()
     if part is None:
         _write(_as_chunks(explain_case(case, style)), is_safe=True)
     elif part == "diff":
@@ -100,6 +100,6 @@ def _write(chunks: Iterable[bytes], is_safe: bool = False) -> None:
     sys.stdout.buffer.flush()
 
 
-def _style() -> Style:
+def terminal_style() -> Style:
     has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     return Style(shutil.get_terminal_size().columns, has_colour, sys.stdout.encoding.lower().startswith("utf"))

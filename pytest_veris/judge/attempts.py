@@ -52,9 +52,14 @@ class Attempts:
         if problem.input_file:
             shutil.copyfile(case.input, folder / problem.input_file)
         stdin = None if problem.input_file else case.input
+        if stdin and self._workshop.confines(self._program):
+            # Through /proc/self/fd, even a confined program could write to the file behind its standard input.
+            stdin = shutil.copyfile(stdin, output.with_name(f"{output.name}.in"))
         run = self._workshop.runner.run(
             self._workshop.command(self._program, folder, self._limits, case.args, stdin, output)
         )
+        if stdin and stdin != case.input:
+            stdin.unlink()
         hint = ""
         if problem.output_file:
             run, hint = _take_named_output(run, folder / problem.output_file, output)

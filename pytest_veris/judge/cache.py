@@ -6,6 +6,7 @@ that no longer matches its manifest is dropped.
 
 import hashlib
 import os
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from .folders import remove
 
 MANIFEST = ".veris-manifest"
 MAX_BYTES = 2 << 30
+LEAST_ROOM = 64 << 20
 IN_USE_SECONDS = 600
 """An entry used this recently may belong to a live run, and is never evicted."""
 DRAFT_PREFIX = "draft-"
@@ -42,18 +44,16 @@ def file_digest(path: Path) -> str:
 
 class Cache:
     def __init__(self, home: Path, spare: Path, max_bytes: int = MAX_BYTES) -> None:
-        """`spare` is a folder that serves, for this run, when `home` cannot be written."""
+        """`spare` is a folder that serves, for this run, when `home` cannot be written or is full."""
         self._max_bytes = max_bytes
-        self._spare = spare
         self._has_grown = False
         self.root = home / "entries-1"
-        self.is_lasting = True
-        try:
+        self.is_lasting = False
+        with suppress(OSError):
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.TemporaryFile(dir=self.root, buffering=0) as probe:
-                probe.write(bytes(4096))
-        except OSError:
-            self.root, self.is_lasting = spare, False
+            self.is_lasting = os.access(self.root, os.W_OK) and shutil.disk_usage(self.root).free > LEAST_ROOM
+        if not self.is_lasting:
+            self.root = spare
             spare.mkdir(exist_ok=True)
 
     def find(self, key: str) -> Path | None:

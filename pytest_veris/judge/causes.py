@@ -31,7 +31,7 @@ NAMED_INPUT = re.compile(rb"""["']([\w-]+\.(?:in|inp|dat)|in(?:put)?\.txt)["']""
 
 def describe_exit(run: Run, program: Program) -> str:
     crash = program.language.crash_in(program.shorten(run.stderr).decode(errors="replace"))[:300]
-    if name := WINDOWS_CRASHES.get(run.status) or _signal_name(-run.status):
+    if name := WINDOWS_CRASHES.get(run.status) or signal_name(-run.status):
         return f"{name}: {crash}" if crash else name
     return crash or f"exit code {run.status}"
 
@@ -59,7 +59,7 @@ def advise_named_files(program: Program, folder: Path, stderr: bytes) -> str:
     return f"It printed nothing, but {did}. Pass {' '.join(options)}." if options else ""
 
 
-def _signal_name(number: int) -> str:
+def signal_name(number: int) -> str:
     return next((each.name for each in signal.Signals if each == number), f"signal {number}" if number > 0 else "")
 
 

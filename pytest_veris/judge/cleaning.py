@@ -9,9 +9,10 @@ CTRL_Z = b"\x1a"
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
-def read_chunks(path: Path, end: int | None = None) -> Iterator[bytes]:
-    """The file's bytes, up to offset `end`."""
+def read_chunks(path: Path, end: int | None = None, start: int = 0) -> Iterator[bytes]:
     with open(path, "rb", buffering=0) as file:
+        if start:
+            file.seek(start)
         while chunk := file.read(CHUNK if end is None else min(CHUNK, end - file.tell())):
             yield chunk
 

@@ -25,7 +25,7 @@ PROGRAM_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90\
 
 class Language(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     name: str
-    run: str
+    run: Annotated[str, msgspec.Meta(pattern=r"\S")]
     title: str = ""
     aliases: list[str] = []
     extensions: list[str] = []

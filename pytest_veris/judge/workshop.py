@@ -53,7 +53,7 @@ class Workshop:
             stdout=stdout,
             environment=program.environment,
         )
-        return self._confine(command, [program.folder]) if program.source.is_untrusted else command
+        return self._confine(command, [program.folder]) if self.confines(program) else command
 
     def run(
         self,
@@ -75,6 +75,9 @@ class Workshop:
         for language in languages:
             programs += [self.builder.toolchains.find(language).tool, shlex.split(language.run)[0]]
         self._sandbox = Sandbox(filter(None, programs), hidden=hidden)
+
+    def confines(self, program: Program) -> bool:
+        return program.source.is_untrusted and self._sandbox is not None
 
     def stop(self) -> None:
         """End all work. The scratch folder stays until `close`."""

@@ -85,7 +85,7 @@ def _from_file(config: pytest.Config) -> dict[Option, Any]:
     for option in OPTIONS:
         try:
             value = config.getini(option.key)
-        except TypeError:
+        except (TypeError, pytest.UsageError):
             value = _native_toml_value(config, option.key)
         if value not in (None, "", []):
             values = value if isinstance(value, list) else [value]

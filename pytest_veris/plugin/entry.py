@@ -45,7 +45,7 @@ def _may_be_ours(config: pytest.Config) -> bool:
 def _is_set(config: pytest.Config, key: str) -> bool:
     try:
         return bool(config.getini(key))
-    except TypeError:  # a TOML value of another type, which is read more leniently later
+    except (TypeError, pytest.UsageError):  # a TOML value of another type, which is read leniently later
         return True
 
 

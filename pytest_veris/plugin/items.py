@@ -60,7 +60,7 @@ class JobItem(pytest.Function):
             self.finding = Finding(outcome="error", message=f"IE: {first}", details=rest)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.config.rootpath / id_part(self.job.group), 0, self.nodeid
+        return self.config.rootpath / id_part(self.job.group), 0, self.nodeid.replace("::", ": ")
 
 
 def _needs_suite(_veris_suite: object) -> None:

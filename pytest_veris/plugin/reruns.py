@@ -10,6 +10,7 @@ from ..judge.results import Standing
 from ..suites.suite import Ending
 
 STANDINGS = "veris/verdicts-1"
+LAST_FAILED = "cache/lastfailed"
 FILTERS = ("lf", "keyword", "markexpr", "deselect")
 
 
@@ -25,6 +26,11 @@ class Reruns:
         yield ending
         if self._cache and ending.standings != stored:
             self._cache.set(STANDINGS, msgspec.to_builtins(ending.standings))
+
+    def count_as_failed(self, nodes: list[str]) -> None:
+        """For `--lf`. It has to follow pytest's own record of the run."""
+        if self._cache and nodes:
+            self._cache.set(LAST_FAILED, self._cache.get(LAST_FAILED, {}) | dict.fromkeys(nodes, True))
 
     def _load(self) -> dict[str, Standing]:
         try:

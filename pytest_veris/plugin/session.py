@@ -15,7 +15,7 @@ import pytest
 from ..judge.errors import JudgeError, SetupError
 from ..judge.plain import pack, unpack
 from ..judge.process import MIB
-from ..judge.results import Finding
+from ..judge.results import Finding, Verdict
 from ..judge.scheduler import default_jobs
 from ..judge.visible import visible
 from ..judge.workshop import Workshop
@@ -168,33 +168,43 @@ class Session:
         self._was_interrupted = excinfo.type in (KeyboardInterrupt, pytest.exit.Exception)
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_sessionfinish(self, exitstatus: int) -> None:
-        suite, config = self._suite, self._config
-        suite.workshop.stop()
-        if self._is_worker or config.option.collectonly or exitstatus == pytest.ExitCode.USAGE_ERROR:
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self._suite.workshop.stop()
+        if self._is_worker or self._config.option.collectonly or session.exitstatus == pytest.ExitCode.USAGE_ERROR:
             return
+        try:
+            self._conclude()
+            self._write_reports()
+        except (SetupError, OSError) as error:
+            self._suite.run.notes.append(f"A report could not be written. {error}")
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
+
+    @pytest.hookimpl(trylast=True, specname="pytest_sessionfinish")
+    def pytest_sessionfinish_after_the_cache(self) -> None:
+        """A compile error is reported once, but no case has passed."""
+        broken = {each.path for each in self._suite.run.solutions if each.complete and each.verdict is Verdict.CE}
+        self._reruns.count_as_failed([node for node, job in self._jobs.items() if job.group in broken])
+
+    def _conclude(self) -> None:
+        suite, config = self._suite, self._config
         with self._reruns.ending(self._was_interrupted) as ending:
             suite.conclude(ending)
         self._configuration.remember(suite.is_repeatable)
         suite.run.inputs += [str(config.inipath)] if config.inipath else []
         last_run.save(suite.run, config.invocation_params.dir, suite.workshop.scratch.root)
-        self._write_reports()
 
     def _write_reports(self) -> None:
         suite = self._suite
-        try:
-            if path := suite.settings.json:
-                report = json_report(suite.run)
-                suite.json(report)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(json.dumps(report, indent=1) + "\n", "utf-8")
-            if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-                from ..report.markdown import step_summary
+        if path := suite.settings.json:
+            report = json_report(suite.run)
+            suite.json(report)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps(report, indent=1) + "\n", "utf-8")
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            from ..report.markdown import step_summary
 
-                with open(summary, "a", encoding="utf-8") as file:
-                    file.write(step_summary(suite.run, self._findings.failures()))
-        except OSError as error:
-            pytest.exit(f"Cannot write a report: {error}", pytest.ExitCode.USAGE_ERROR)
+            with open(summary, "a", encoding="utf-8") as file:
+                file.write(step_summary(suite.run, self._findings.failures()))
 
     def _backstop(self, job: Job, call: pytest.CallInfo[None]) -> Finding:
         """The job raised: pytest-timeout fired, or veris has a fault."""

@@ -58,6 +58,8 @@ class SolutionsSuite(Suite):
             self.workshop.use_sandbox([source.language for source in sources], hidden=[self.data_path])
         self.contenders = [Contender(each, context.label(each.path), self.workshop.build(each)) for each in sources]
         self.data, problem = self.plan()
+        for source in sources:
+            self.workshop.builder.check(source)
         self.judge = Judge(self.workshop, problem)
         self._answers = AnswerWriter(context, self.judge, self.data) if self.settings.write_answers else None
         self._work: dict[Job, tuple[Contender, int, Case]] = {}

@@ -5,7 +5,8 @@ import os
 import re
 import shlex
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -48,12 +49,24 @@ class Builder:
 
         Raises SetupError if a compiler or a file is missing, and JudgeError if the machine fails.
         """
-        try:
+        with _translated_errors(source):
             return _Job(self, source).program()
-        except (FileNotFoundError, PermissionError) as error:
-            raise SetupError(f"Cannot read {error.filename}: {error.strerror}.") from error
-        except OSError as error:
-            raise JudgeError(f"cannot build {source.path.name}: {error}") from error
+
+    def check(self, source: Source) -> None:
+        """Raise the SetupError that a build would, without waiting for one."""
+        with _translated_errors(source):
+            self.toolchains.find(source.language)
+            Staged(source)
+
+
+@contextmanager
+def _translated_errors(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, PermissionError) as error:
+        raise SetupError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    except OSError as error:
+        raise JudgeError(f"cannot build {source.path.name}: {error}") from error
 
 
 class _Job:

@@ -41,8 +41,8 @@ def discover(search: Search, cache: Cache) -> DataSet:
     data = read_cph(root, search.solutions, cache) or DataSet(cases=[])
     names = _names(pairs.answers)
     everything = [*(case.name for case in data.cases), *names.values()]
-    data.cases = [case for case in data.cases if _is_selected(case.name, search.regex)]
-    selected = [path for path in pairs.answers if _is_selected(os.path.splitext(path)[0], search.regex, names[path])]
+    data.cases = [case for case in data.cases if is_selected(case.name, search.regex)]
+    selected = [path for path in pairs.answers if is_selected(os.path.splitext(path)[0], search.regex, names[path])]
     paired_folders = {os.path.dirname(path) for path, answer in pairs.answers.items() if answer}
     unanswered = []
     for path in selected:
@@ -60,7 +60,7 @@ def discover(search: Search, cache: Cache) -> DataSet:
     data.notes = [*listing.notes[:NAMES_SHOWN], *pairs.notes[:NAMES_SHOWN]]
     if unanswered:
         data.notes.append(f"Not judged, for want of an answer: {_some(unanswered)}.")
-    if orphans := [path for path in pairs.orphans if _is_selected(os.path.splitext(path)[0], search.regex)]:
+    if orphans := [path for path in pairs.orphans if is_selected(os.path.splitext(path)[0], search.regex)]:
         data.notes.append(f"Not judged, for want of an input: {_some(orphans)}.")
     return data
 
@@ -100,7 +100,7 @@ def _names(inputs: Collection[str]) -> dict[str, str]:
     return {path: name if uses[name] == 1 else path for path, name in short.items()}
 
 
-def _is_selected(stem: str, regex: str | None, name: str | None = None) -> bool:
+def is_selected(stem: str, regex: str | None, name: str | None = None) -> bool:
     if regex is None:
         return True
     return bool(re.fullmatch(regex, (name or stem) if "/" in regex else stem.rpartition("/")[2]))
@@ -117,7 +117,7 @@ def _refuse_mixed_problems(search: Search, files: list[str], cases: list[Case]) 
         regex = f"(?i)({'|'.join(map(re.escape, sorted(own)))})([^a-z].*)?"
         raise SetupError(
             f"{search.path} holds the data of several problems: {_some([*map(str, owners)])}.\n"
-            f"Choose the solution's own with --veris-data-regex='{regex}', or take them all with '.*'."
+            f"Choose this problem with --veris-data-regex='{regex}', or take them all with '.*'."
         )
 
 

@@ -169,6 +169,7 @@ def _answer_name(path: str, example: str | None) -> str:
     if reading := _input_reading(path):
         markers = [each.marker for each in read_name(_name(example or "")) if each.role != INPUT]
         usual = "ans" if reading.key.endswith(f".{BLANK}") else ANSWER_MARKERS.get(reading.marker.lower(), "ans")
+        usual = usual.upper() if reading.marker.isupper() else usual
         name = (
             reading.key.replace(BLANK, markers[0] if markers else usual)
             + name[len(reading.key) + len(reading.marker) - 1 :]

@@ -1,13 +1,14 @@
 """Saying where and how an output differs from the answer."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from .. import excerpts
+from ..cleaning import read_chunks
 from ..results import Excerpt, Verdict
 from ..visible import quoted
 from . import streams
@@ -15,11 +16,11 @@ from .base import Decision
 
 Span = tuple[int, int]
 SHOWN_BYTES = 40
-LINE = re.compile(rb"([^\n]*?)(?:\r?\n|(?<=[^\n])\Z)")
+LINE = re.compile(rb"([^\n]*?)(?:\r?\n|\Z)")
 
 
 def reject_token(answer: Path, output: Path, index: int, matches: Callable[[bytes, bytes], bool]) -> Decision:
-    (expected, wanted), (actual, got) = (_tokens_from(path, index) for path in (answer, output))
+    (expected, wanted), (actual, got) = (_tokens_from(*place) for place in _token_places(answer, output, index))
     wrong = [
         (one, other)
         for place, (one, other) in enumerate(zip_longest(wanted, got))
@@ -45,6 +46,8 @@ def reject_line(answer: Path, output: Path, index: int, column: int, trim: Calla
         for place, (one, other) in enumerate(zip_longest(wanted, got))
         if place == 0 or _differs(expected, one, actual, other, lambda one, other: trim(one) == trim(other))
     ]
+    if not index:  # an empty file is one empty line
+        wanted, got = wanted or [(0, 0)], got or [(0, 0)]
     if not got:
         message = f"output is missing from line {index + 1}: expected {_show(expected, wanted[0], quote=True)}"
     elif not wanted:
@@ -56,17 +59,32 @@ def reject_line(answer: Path, output: Path, index: int, column: int, trim: Calla
     return _rejection(message, expected, actual, wrong)
 
 
-def _tokens_from(path: Path, index: int) -> tuple[Excerpt, list[Span]]:
-    offset = streams.token_offset(path, index)
-    offset = path.stat().st_size if offset is None else offset
-    excerpt = excerpts.around(path, offset)
-    return excerpt, [token.span() for token in streams.TOKEN.finditer(excerpt.data, offset - excerpt.offset)]
+def _token_places(answer: Path, output: Path, index: int) -> list[tuple[Path, int, int]]:
+    """In each file: where the token starts, and how far into it to look."""
+    offsets = [streams.token_offset(path, index) for path in (answer, output)]
+    shared = streams.common_prefix(_token_at(answer, offsets[0]), _token_at(output, offsets[1])) or 0
+    column = shared if shared > excerpts.BYTES_BEFORE else 0
+    return [(answer, offsets[0], column), (output, offsets[1], column)]
+
+
+def _token_at(path: Path, offset: int) -> Iterator[bytes]:
+    for chunk in read_chunks(path, start=offset):
+        part, space, _ = chunk.translate(streams.TO_SPACES).partition(b" ")
+        yield part
+        if space:
+            return
+
+
+def _tokens_from(path: Path, offset: int, column: int) -> tuple[Excerpt, list[Span]]:
+    excerpt = excerpts.around(path, offset + column)
+    return excerpt, [token.span() for token in streams.TOKEN.finditer(excerpt.data, max(0, offset - excerpt.offset))]
 
 
 def _lines_from(path: Path, index: int, column: int) -> tuple[Excerpt, list[Span]]:
     offset = streams.line_offset(path, index)
     excerpt = excerpts.around(path, offset + column)
-    return excerpt, [line.span(1) for line in LINE.finditer(excerpt.data, max(0, offset - excerpt.offset))]
+    lines = LINE.finditer(excerpt.data, max(0, offset - excerpt.offset))
+    return excerpt, [line.span(1) for line in lines if line[0]]
 
 
 def _differs(
@@ -91,7 +109,7 @@ def _narrowed(
     wanted, got = expected.data[slice(*one)], actual.data[slice(*other)]
     start = streams.first_difference(wanted, got)
     end = streams.first_difference(wanted[start:][::-1], got[start:][::-1])
-    while start and (wanted + got)[start : start + 1] and wanted[start - 1] >= 0x80:  # keep a character whole
+    while start and wanted[start - 1] >= 0x80:  # keep a character whole
         start -= 1
     while end and wanted[-end] & 0xC0 == 0x80:
         end -= 1

@@ -72,8 +72,8 @@ def count_before(stream: Iterable[bytes], size: int, mark: bytes) -> tuple[int, 
     return count, since
 
 
-def token_offset(path: Path, index: int) -> int | None:
-    """Where the token with this index starts; None if there are not that many."""
+def token_offset(path: Path, index: int) -> int:
+    """Where the token with this index starts; the file's size if there are not that many."""
     offset, in_token = 0, False
     for chunk in read_chunks(path):
         # A token starts wherever a space is followed by anything else.
@@ -83,7 +83,7 @@ def token_offset(path: Path, index: int) -> int | None:
             return offset + next(itertools.islice(re.finditer(b" x", shape), index, None)).start()
         index -= starts
         offset, in_token = offset + len(chunk), shape.endswith(b"x")
-    return None
+    return offset
 
 
 def line_offset(path: Path, index: int) -> int:

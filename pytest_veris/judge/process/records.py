@@ -15,6 +15,8 @@ class Limits(Struct, frozen=True, kw_only=True):
 
     time: float = 60.0
     """CPU time, and also CPU time plus idleness. Waiting for a core does not count."""
+    counts_threads: bool = True
+    """If false, threads that work at the same time are charged once, as by a clock."""
     margin: float = 1.0
     """A run is stopped at `time` times this."""
     wall: float = 0.0

@@ -11,7 +11,7 @@ import threading
 from collections import deque
 
 from .system import AWAITING_PIPE, SLEEPING
-from .watched import Watched
+from .watched import TICK, Watched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,6 +77,7 @@ class Dialogue:
         self._replies = Relay("interactor", self._transcript)
         self._replies.may_close.set()  # some interactors signal by closing their output
         self._messages_at_tick = 0
+        self._quiet_ticks = 0
 
     def hold(self, solution_command: dict[str, Any], interactor_command: dict[str, Any]) -> dict[str, Any]:
         queries, replies = self._queries, self._replies
@@ -124,7 +125,9 @@ class Dialogue:
         activity = solution.child.sample() if solution.is_alive() else AWAITING_PIPE
         is_silent = not self._system.is_relaying() and self._transcript.count == self._messages_at_tick
         self._messages_at_tick = self._transcript.count
-        is_stalled = is_silent and activity == thinking == AWAITING_PIPE
+        is_quiet = is_silent and activity == thinking == AWAITING_PIPE
+        self._quiet_ticks = self._quiet_ticks + 1 if is_quiet else 0
+        is_stalled = self._quiet_ticks * TICK > self._system.patience
         told = self._queries.may_close.is_set()
         interactor.tick(thinking == SLEEPING or (told and is_stalled), 0)
         if solution.is_alive():

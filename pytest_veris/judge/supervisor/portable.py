@@ -53,14 +53,15 @@ class PortableChild(Child):
 
     def sample(self) -> int:
         resident, is_running = 0, False
-        for process in self._living():
+        for place, process in enumerate(self._living()):
             with suppress(psutil.Error), process.oneshot():
                 cpu = sum(process.cpu_times()[:2])
                 # Windows and macOS call every process "running", so there only progress tells.
                 is_running |= cpu > self._cpu_by_pid.get(process.pid, 0)
                 is_running |= psutil.LINUX and process.status() == psutil.STATUS_RUNNING
                 self._cpu_by_pid[process.pid] = cpu
-                resident += process.memory_info().rss
+                # A descendant may share pages with the first process, so only its own count.
+                resident += process.memory_full_info().uss if place else process.memory_info().rss
         self.cpu = max(self.cpu, sum(self._cpu_by_pid.values()))
         self.memory = max(self.memory, resident)
         return RUNNING if is_running else AWAITING_PIPE
@@ -72,6 +73,8 @@ class PortableChild(Child):
 
 
 class Portable(System):
+    patience = 1.5  # psutil cannot tell a program that reads from one that sleeps
+
     def __init__(self) -> None:
         self._children: list[PortableChild] = []
         self._drains: list[threading.Thread] = []

@@ -28,6 +28,9 @@ class Child:
 
 
 class System:
+    patience = 0.0
+    """Seconds of silence after which a program that seems to await a pipe is believed to."""
+
     def receive(self) -> Any:
         """The judge's next request. Raises EOFError when the judge has gone."""
         raise NotImplementedError

@@ -59,7 +59,7 @@ class Watched:
             self.stop("memory")
         elif printed > limits["output"] or self._has_filled_folder():
             self.stop("output")
-        elif max(cpu, min(wall, cpu + self.idle)) > limits["time"] * limits["margin"]:
+        elif max(cpu * limits["counts_threads"], min(wall, cpu + self.idle)) > limits["time"] * limits["margin"]:
             self.stop("time")
         elif limits["wall"] and wall > limits["wall"]:
             self.stop("wall")

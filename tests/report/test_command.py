@@ -1,0 +1,44 @@
+"""The `veris` command."""
+
+import pytest
+
+from pytest_veris.cli.arguments import pytest_arguments
+
+LONG = "".join(f"{number}\n" for number in range(5000))
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("a.py", "--veris-solution=a.py"),
+        ("a.py b.py data -x", "--veris-solution=a.py --veris-solution=b.py --veris-data=data -x"),
+        (
+            "a.py d.zip --time-limit 2 --debug",
+            "--veris-solution=a.py --veris-data=d.zip --veris-time-limit=2 --veris-debug",
+        ),
+        ("a.py --veris-flags -O0 -k x", "--veris-solution=a.py --veris-flags=-O0 -k x"),
+        ("package", "--veris-package=package"),
+        ("data", "--veris-solution=data"),
+        ("--lf", "--lf"),
+    ],
+)
+def test_the_short_form(project, typed, meant):
+    project.write({"data/main.py": "", "package/problem.yaml": ""})
+    assert pytest_arguments(typed.split()) == meant.split()
+
+
+def test_show_prints_each_part_in_full(project):
+    code = "import sys; text = open(0).read(); print(text, end=''); sys.stderr.write(text + 'end')"
+    project.write({"sol.py": code}).cases({"a": (LONG, LONG), "b": (LONG, LONG.replace("4000", "x")), "c": ("1", "1")})
+    assert b"Nothing has been judged" in project.veris("show", "a").stderr
+    judged = project.veris("sol.py", "data")
+    assert (judged.returncode, b"warning" in judged.stdout) == (1, False)
+    project.veris("sol.py", "data", "--case=c")
+    parts = {"input": LONG, "output": LONG, "expected": LONG.replace("4000", "x"), "stderr": LONG + "end"}
+    assert {part: project.veris("show", "b", part).stdout.decode() for part in parts} == parts
+    assert project.veris("show", "@1", "output").stdout.decode() == LONG
+    assert project.veris("show", "c", "--output").stdout == b"1"
+    assert b"token 4001: expected x, got 4000" in project.veris("show", "b", "diff").stdout
+    assert b"token 4001" in project.veris("show").stdout
+    unknown = project.veris("show", "z")
+    assert (unknown.returncode, unknown.stderr) == (4, b"ERROR: The last run has no case z. Try a, b, c or @1.\n")
