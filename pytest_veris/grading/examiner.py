@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..judge.causes import _signal_name
+from ..judge.causes import signal_name
 from ..judge.errors import JudgeError
 from ..judge.process import MIB, Command, Limits, Run
 from ..judge.results import CaseResult, Evidence, Excerpt, Verdict
@@ -42,7 +42,9 @@ class Examiner:
     def __init__(self, workshop: Workshop, programs: Programs, sandbox: Sandbox | None, limits: Limits) -> None:
         self._workshop, self._programs, self._sandbox = workshop, programs, sandbox
         self._most_printed = limits.output
-        self._limits = replace(limits, output=max(limits.output, FILE_BYTES), stack=STACK_BYTES, disk=FOLDER_BYTES)
+        self._limits = replace(
+            limits, output=max(limits.output, FILE_BYTES), stack=STACK_BYTES, disk=FOLDER_BYTES, counts_threads=False
+        )
         self._searcher = Searcher()
 
     def examine(self, submission: Submission, checks: Sequence[Check], targets: Mapping[str, str | None]) -> list[Mark]:
@@ -101,6 +103,7 @@ class Examiner:
         if stdin:
             stdin.unlink(missing_ok=True)
             stdin.write_bytes(text.encode())
+            stdin.chmod(0o644)  # under root, the sandbox's user is not its owner
         command = Command(
             argv=self._sandbox.wrap(argv, folder) if self._sandbox else argv,
             folder=folder,
@@ -126,7 +129,7 @@ class Examiner:
         return (Verdict.OLE, f"wrote more than {limits.disk // MIB} MiB of files") if run.stopped_by else None
 
     def _decide(self, check: Check, run: Run, output: str) -> tuple[Verdict, str]:
-        ending = _signal_name(-run.status) or f"exit code {run.status}"
+        ending = signal_name(-run.status) or f"exit code {run.status}"
         if not compares_output(check):
             return (Verdict.RE, ending) if run.status else (Verdict.AC, "")
         if reason := mismatch(check, output, self._searcher.search):

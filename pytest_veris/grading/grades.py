@@ -1,5 +1,6 @@
 """The outcome of grading, as the JSON report stores it and as exports and uploads read it."""
 
+import json
 from decimal import Decimal
 from pathlib import Path
 
@@ -52,21 +53,14 @@ class Gradebook(msgspec.Struct, frozen=True):
     origin: Origin | None = None
 
 
-class Report(msgspec.Struct, frozen=True):
-    """The part of the JSON report that an upload needs."""
-
-    format: int
-    gradebook: msgspec.Raw = msgspec.Raw(b"null")
-
-
 def read_gradebook(path: Path) -> Gradebook:
     try:
-        report = msgspec.json.decode(path.read_bytes(), type=Report)
-        if report.format != 1:
+        report = json.loads(path.read_bytes())  # msgspec refuses the escapes of a file name that is not UTF-8
+        if report["format"] != 1:
             raise SetupError(f"{path} was written by a newer pytest-veris. Upgrade to read it.")
-        book = msgspec.json.decode(report.gradebook, type=Gradebook)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise SetupError(f"{path} is not a class's report ({error}).\nGrade with --veris-json to get one.") from None
+        book = msgspec.convert(report["gradebook"], Gradebook)
+    except (ValueError, KeyError, TypeError, RecursionError, msgspec.ValidationError):
+        raise SetupError(f"{path} is not the report of a class. Grade with --veris-json=PATH to get one.") from None
     if not all(grade.total is None or grade.total.is_finite() for grade in book.grades):
         raise SetupError(f"{path} holds a total that is not a number.")
     return book

@@ -17,9 +17,10 @@ from .grades import Origin, Student
 MANIFEST = "veris-canvas.json"
 # What editors, archivers and file managers leave behind. Counting it would turn one submitted file into several.
 LITTER = re.compile(r"\.DS_Store|\._.*|__MACOSX|Thumbs\.db|desktop\.ini|__pycache__|\.git", re.IGNORECASE)
-CANVAS_FILE = re.compile(r"(?P<name>.*?)(?:_LATE)?_(?P<user>[0-9]+)_(?P<file>[0-9]+)_(?P<shown>.+)")
+CANVAS_FILE = re.compile(r"(?P<name>.*?)(?:_LATE)?_(?P<user>[0-9]+)_(?P<file>[0-9]+)_(?P<shown>(?s:.+))")
 CANVAS_ENTRY = re.compile(r"(?P<name>.*?)(?:_LATE)?_(?P<user>[0-9]+)_(?:text|link)\.html")
-ANONYMOUS_FILE = re.compile(r"(?:LATE_)?(?P<user>(?P<name>anon_[0-9A-Za-z]{5}))_(?P<file>[0-9]+)_(?P<shown>.+)")
+ANONYMOUS_FILE = re.compile(r"(?:LATE_)?(?P<user>(?P<name>anon_[0-9A-Za-z]{5}))_(?P<file>[0-9]+)_(?P<shown>(?s:.+))")
+CANVAS_FORMS = (ANONYMOUS_FILE, CANVAS_FILE, CANVAS_ENTRY)
 RENAMED = re.compile(r"-(?:[0-9]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(?:\.[^.]+){0,2}\Z)")
 
 
@@ -71,16 +72,17 @@ def find(folder: Path, expected: Collection[str], ignored: Collection[Path | Non
     if manifest := read_manifest(folder):
         return [download.submission(folder, expected) for download in manifest.downloads]
     entries = [entry for entry in _entries(folder) if not entry.name.startswith(".") and entry not in ignored]
-    from_canvas = [entry for entry in entries if entry.is_file() and _canvas_name(entry.name)]
-    if len(from_canvas) * 2 > len(entries):
-        return _from_canvas_zip(from_canvas, expected)
+    from_canvas = _canvas_names(entries)
     files: dict[str, dict[str, Path]] = defaultdict(dict)
     for entry in entries:
         if entry.is_dir():
             files[entry.name].update(_walk(entry))
-        else:
+        elif entry not in from_canvas:
             files[entry.stem][entry.name] = entry
-    return [_plain(name, own) for name, own in files.items()]
+    found = _from_canvas_zip(from_canvas, expected)
+    if twice := [each.student.id for each in found if each.student.id in files]:
+        raise SetupError(f"{folder} holds student {twice[0]} twice. Remove one of the two submissions.")
+    return found + [_plain(name, own) for name, own in files.items()]
 
 
 def single(path: Path) -> Submission:
@@ -98,6 +100,9 @@ def read_manifest(folder: Path) -> Manifest | None:
         raise SetupError(f"{path} is damaged ({error}). Delete it and download the submissions again.") from None
     if manifest.format != 1:
         raise SetupError(f"{path} was written by a newer pytest-veris. Upgrade to read it.")
+    paths = [Path(name) for download in manifest.downloads for name in download.files]
+    if any(each.anchor or ".." in each.parts for each in paths):
+        raise SetupError(f"{path} names a file outside its folder. Delete it and download the submissions again.")
     return manifest
 
 
@@ -130,18 +135,24 @@ def _named(files: Iterable[tuple[str, Path]], expected: Collection[str]) -> dict
     return dict(reversed(named.items()))
 
 
-def _canvas_name(name: str) -> re.Match[str] | None:
-    return ANONYMOUS_FILE.fullmatch(name) or CANVAS_FILE.fullmatch(name) or CANVAS_ENTRY.fullmatch(name)
+def _canvas_names(entries: list[Path]) -> dict[Path, re.Match[str]]:
+    """Empty unless this is Canvas's zip: most names fit, and unlike in `a_2026_10_hw.c` most ids have one name."""
+    matches = {
+        entry: match
+        for entry in filter(Path.is_file, entries)
+        if (match := next(filter(None, (form.fullmatch(entry.name) for form in CANVAS_FORMS)), None))
+    }
+    owners = {(match["user"], match["name"]) for match in matches.values()}
+    return matches if 2 * len(matches) > len(entries) and 2 * len(dict(owners)) > len(owners) else {}
 
 
-def _from_canvas_zip(paths: list[Path], expected: Collection[str]) -> list[Submission]:
+def _from_canvas_zip(matches: dict[Path, re.Match[str]], expected: Collection[str]) -> list[Submission]:
     names: dict[str, str] = {}
     uploads: dict[str, list[tuple[int, str, Path]]] = defaultdict(list)
-    for path in paths:
-        if match := _canvas_name(path.name):
-            names[match["user"]] = _encodable(match["name"])
-            if match.re is not CANVAS_ENTRY:
-                uploads[match["user"]].append((int(match["file"]), match["shown"], path))
+    for path, match in matches.items():
+        names[match["user"]] = _encodable(match["name"])
+        if match.re is not CANVAS_ENTRY:
+            uploads[match["user"]].append((int(match["file"]), match["shown"], path))
     submissions = []
     for user, name in names.items():
         own = sorted(uploads[user])

@@ -245,3 +245,19 @@ def test_a_journal_in_use_damaged_or_newer_stops_the_upload(canvas, work, upload
         journal.path.write_text(line)
         assert reason in upload(work(1, 5), status=4)
     assert canvas.writes == []
+
+
+def test_a_comment_that_canvas_rewrote_is_not_added_again(canvas, work, upload):
+    failed = work(1, 5, comment="Use <b>&</b>\nhere.")
+    upload(failed)
+    canvas.students[1]["submission_comments"][0]["comment"] = "Use &amp;<br>here."
+    upload(failed)
+    assert len(canvas.writes) == 1
+
+
+@pytest.mark.parametrize("text", ["[]", "nonsense", '{"format": 1, "solutions": []}'])
+def test_a_file_that_is_no_report_of_a_class(veris_canvas, tmp_path, text):
+    (tmp_path / "report.json").write_text(text)
+    status, printed = veris_canvas("upload", "report.json")
+    assert status == 4
+    assert "--veris-json" in printed

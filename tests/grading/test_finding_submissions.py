@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import PurePath
 
@@ -5,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_veris.grading.submissions import base_name, before_renaming, find
+from pytest_veris.grading.submissions import MANIFEST, base_name, before_renaming, find
+from pytest_veris.judge.errors import SetupError
 
 
 def found(folder, names, expected=()):
@@ -77,3 +79,19 @@ def test_any_name_becomes_one_part_of_a_path(text, times):
     assert name != ".."
     assert name.isprintable()
     assert len(name.encode()) <= 240
+
+
+def test_a_student_added_to_canvas_files_is_kept_and_dates_are_not_ids(tmp_path):
+    assert list(found(tmp_path / "mixed", ["a_1_5_x.c", "b_2_6_x\n.c", "emailed/x.c"])) == ["1", "2", "emailed"]
+    assert list(found(tmp_path / "dated", ["a_2026_10_hw.c", "b_2026_10_hw.c"])) == ["a_2026_10_hw", "b_2026_10_hw"]
+    with pytest.raises(SetupError, match="student 1 twice"):
+        found(tmp_path / "twice", ["a_1_5_x.c", "b_2_6_x.c", "1/x.c"])
+
+
+@pytest.mark.parametrize(("path", "version", "reason"), [("../x", 1, "outside"), ("x", 2, "newer"), (5, "", "damaged")])
+def test_a_manifest_that_cannot_be_trusted(tmp_path, path, version, reason):
+    origin = {"url": "", "course": 1, "assignment": 1, "title": ""}
+    downloads = [{"student": {"id": "1", "name": "a"}, "files": {path: "x"}}]
+    (tmp_path / MANIFEST).write_text(json.dumps({"format": version, "origin": origin, "downloads": downloads}))
+    with pytest.raises(SetupError, match=reason):
+        find(tmp_path, ())

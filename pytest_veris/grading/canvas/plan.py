@@ -1,5 +1,7 @@
 """Deciding what an upload would change, without changing anything."""
 
+import html
+import re
 from decimal import Decimal
 from pathlib import Path
 
@@ -36,7 +38,7 @@ class Change(msgspec.Struct, frozen=True):
     def comment_due(self, record: Record) -> str:
         """Each request adds its comment again, so one that is there already is left out."""
         own = [each for each in record.submission_comments if each.attempt in (record.attempt, None)]
-        return "" if any(each.comment.split() == self.comment.split() for each in own) else self.comment
+        return "" if any(_wording(each.comment) == _wording(self.comment) for each in own) else self.comment
 
     @property
     def writes_grade(self) -> bool:
@@ -49,6 +51,11 @@ class Skip(msgspec.Struct, frozen=True):
     name: str
     reason: str
     settled: bool = False
+
+
+def _wording(comment: str) -> str:
+    """What is left of a comment whether or not Canvas takes it for HTML."""
+    return re.sub(r"<[^<>]*>|\s", "", html.unescape(comment))
 
 
 def is_disarmed(book: Gradebook) -> bool:
