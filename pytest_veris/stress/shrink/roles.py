@@ -58,4 +58,4 @@ def _ceilings(cells: list[Cell]) -> list[Cell]:
 
 
 def _integers(cells: list[Cell]) -> list[int]:
-    return [cell.value for cell in cells if isinstance(cell.value, int)]
+    return [int(cell.value) for cell in cells if isinstance(cell.value, int)]
