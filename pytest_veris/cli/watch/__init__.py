@@ -1,0 +1,29 @@
+"""`veris watch`: judges again on every save. Each judging is a real pytest run, so all its rules hold."""
+
+import signal
+from contextlib import closing, suppress
+
+from ...judge.errors import SetupError
+from ..arguments import pytest_arguments
+from .keyboard import unbuffered
+from .loop import Loop
+from .runs import Runs
+
+USAGE = """\
+usage: veris watch SOLUTION [DATA] [OPTION...]
+
+Judge again whenever the solution, a file that it includes or the data is saved. The options are those of `veris`."""
+
+
+def main(argv: list[str]) -> int:
+    if {"-h", "--help"} & {*argv}:
+        print(USAGE)
+        return 0
+    arguments = pytest_arguments(argv)
+    if not any(word.startswith("--veris-solution=") for word in arguments):
+        raise SetupError(f"Name the solution to watch.\n{USAGE.splitlines()[0]}")
+    for name in "SIGTERM", "SIGHUP":
+        signal.signal(getattr(signal, name, signal.SIGTERM), signal.default_int_handler)
+    with closing(Runs(arguments)) as runs, unbuffered(), suppress(KeyboardInterrupt):
+        return Loop(arguments, runs).run()
+    return 0
