@@ -63,7 +63,7 @@ class Audits:
 
         def check(case: Case) -> CaseResult:
             (output := scratch.path()).write_bytes(JUNK[case.args[0]])
-            return _check(problem.interactor or problem.checker, case, output)
+            return _check(problem.checker, case, output)
 
         some = list(self._bench.cases().values())[:CASES_FOR_JUNK]
         cases = [replace(case, name=f"{kind} on {case.name}", args=(kind,)) for case in some for kind in JUNK]

@@ -14,7 +14,10 @@ DEEPEST = 3
 def entries(folder: Path) -> list[Path]:
     """What a folder holds, in order. A missing folder holds nothing."""
     found = folder.iterdir() if folder.is_dir() else []
-    return sorted((path for path in found if not path.name.startswith(IGNORED)), key=lambda path: path.name)
+    return sorted(
+        (path for path in found if not path.name.startswith(IGNORED) and path.suffix != ".disabled"),
+        key=lambda path: path.name,
+    )
 
 
 def enclosing_package(path: Path) -> Path | None:

@@ -1,6 +1,5 @@
 """What the items of one package found, gathered for the terminal, the page and the JSON report."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -91,15 +90,10 @@ class Overview:
             yield "fastest too slow", upper.took, _margin(upper.time / limit, "over", rules.above), upper.run
 
     def catches(self) -> Iterator[tuple[str, list[str]]]:
-        """Each submission that was rejected, with the cases that did it. Those that catch no other come first."""
-        caught = {
-            row.submission.name: [
-                case.name for case in row.record.cases if case.verdict not in (Verdict.AC, Verdict.IE)
-            ]
-            for row in self.rows()
-        }
-        counts = Counter(name for names in caught.values() for name in names)
-        return ((submission, sorted(names, key=counts.__getitem__)) for submission, names in caught.items() if names)
+        """Each submission that some case rejects, with those cases."""
+        for row in self.rows():
+            if names := [case.name for case in row.record.cases if case.verdict not in (Verdict.AC, Verdict.IE)]:
+                yield row.submission.name, names
 
     def json(self) -> dict[str, Any]:
         lower, upper = (bound and round(bound.time, 6) for bound in self._bounds())

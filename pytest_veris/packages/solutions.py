@@ -61,7 +61,8 @@ class PackageSolutionsSuite(SolutionsSuite):
             language=packaged.language,
             flags=packaged.flags + own.flags,
             overlay={**packaged.overlay, **own.overlay},
-            substitutions=packaged.substitutions,
+            # In a contestant's own code, `{{n}}` is just code.
+            substitutions=packaged.substitutions if packaged.overlay or path.is_relative_to(self._package.root) else {},
         )
 
     def plan(self) -> tuple[DataSet, Problem]:

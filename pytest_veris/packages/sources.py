@@ -22,7 +22,6 @@ FOREIGN = {
         "ada": ".adb",
         "algol68": ".a68",
         "apl": ".apl",
-        "bash": ".sh",
         "cobol": ".cob",
         "crystal": ".cr",
         "d": ".d",

@@ -38,7 +38,8 @@ def slowest_in_time(judged: Judged) -> Bound | None:
 
 
 def fastest_too_slow(judged: Judged) -> Bound | None:
-    return min(_bounds(judged, "upper", {Verdict.IE}), key=lambda bound: bound.time, default=None)
+    """Likewise, a submission that is not too slow at all is left to its own item."""
+    return min(_bounds(judged, "upper", set(Verdict) - {Verdict.TLE}), key=lambda bound: bound.time, default=None)
 
 
 def _bounds(judged: Judged, side: str, left_out: set[Verdict]) -> Iterator[Bound]:

@@ -133,10 +133,9 @@ class Verification:
         package, audits = self.package, self._audits
         self.bench.problem()  # it has to compile, even if it cannot be tried
         is_plain = not package.interactor and package.passes == 1
-        is_program = is_plain and bool(package.checkers)
         shown = audits.shown_outputs() if is_plain else []
-        answers = audits.answers() if is_program else []
-        junk = audits.junk() if is_program or not (is_plain or package.polygon) else []
+        answers = audits.answers() if is_plain and package.checkers else []
+        junk = audits.junk() if package.checkers and not package.interactor else []
         rejected = _without(Verdict.AC, answers)
         failures = {
             "does not accept what the statement shows": _without(Verdict.AC, shown),

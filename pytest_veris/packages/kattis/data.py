@@ -135,19 +135,20 @@ class LegacyData(Data, kw_only=True):
 class ModernData(Data, kw_only=True):
     """Only sample, secret and the folders of secret that hold a test_group.yaml are groups."""
 
+    _top: Arguments = Arguments()
+
     def read(self) -> Group:
-        top = self._settings(self.files.root / "data", Arguments())
-        groups = tuple(self._group(folder, top) for folder in self.top_folders())
+        self._top = self._settings(self.files.root / "data", self._top)  # BAPCtools puts arguments there
+        groups = tuple(self._group(folder, self._top) for folder in self.top_folders())
         best = sum(group.bounds[1] for group in groups)
         root = Group(name=ROOT, children=groups, bounds=(0, best))
         self._check_dependencies(root)
         return root
 
     def claims(self) -> Iterator[Claim]:
-        top = self._settings(self.files.root / "data", Arguments())
         for kind in CLAIMS:
             folder = self.files.root / "data" / kind
-            for test in self._tests(folder, self._settings(folder, top), answered=kind != "invalid_input"):
+            for test in self._tests(folder, self._settings(folder, self._top), answered=kind != "invalid_input"):
                 output = test.input.with_suffix(".out")
                 if kind == "invalid_input":
                     yield Claim(replace(test, answer=None), valid_input=False)
