@@ -1,6 +1,7 @@
 """Judging solutions under a package's own checker, limits and scoring."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import wait
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..judge.errors import JudgeError, SetupError
 from ..judge.problem import Problem
 from ..judge.results import CaseResult, Finding, SolutionResult, Verdict
 from ..judge.visible import quoted
-from ..report.style import Style
+from ..report.style import Style, plural
 from ..suites.problems import problem_from
 from ..suites.solutions import SolutionsSuite
 from ..suites.suite import Context, Job
@@ -24,6 +25,8 @@ from .reading import read_package
 from .scoring import Grades, grade, json_groups, points, shown_groups, vetted
 
 FAULTS_SHOWN = 5
+PATIENCE = 0.5
+"""Seconds after which the user is told what the wait is for."""
 
 
 class PackageSolutionsSuite(SolutionsSuite):
@@ -144,15 +147,17 @@ class PackageSolutionsSuite(SolutionsSuite):
         from .trials import Trials
 
         bench = self._bench
-        trials = Trials(
-            bench, [x for x in bench.package.submissions if bench.sources.language_name(x.source, True)], False
-        )
-        limit = trials.limit()
-        counted = [submission for submission, results in trials.outcomes(trials.bounding("lower")) if results]
+        known = [each for each in self._package.submissions if bench.sources.language_name(each.source, True)]
+        trials = Trials(bench, known, is_worker=False)
+        builds = [bench.build(each.source, is_submission=True) for each in trials.bounding("lower")]
+        if wait(builds, PATIENCE).not_done or any(not x.exception() and not x.result().build.cached for x in builds):
+            self.context.console.say(f"{self._name} gives no time limit, so its submissions are run to derive it.")
+        limit = trials.limit().seconds
+        count = sum(bool(results) for _, results in trials.outcomes(trials.bounding("lower")))
         how = (
-            f"comes from {len(counted)} of its submissions"
-            if counted
+            f"is derived from {plural(count, 'submission')}"
+            if count
             else "is a guess: no accepted submission runs here"
         )
-        self._limit_note = f"Its time limit of {limit.seconds:g} s {how}. --veris-time-limit sets another."
-        return limit.seconds
+        self._limit_note = f"Its time limit of {limit:g} s {how}; --veris-time-limit sets another."
+        return limit
