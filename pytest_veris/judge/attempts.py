@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -64,12 +63,11 @@ class Attempts:
         if problem.output_file:
             run, hint = _take_named_output(run, folder / problem.output_file, output)
         decision = rule(run, self._limits, self._program) or self._check(case, output)
-        if decision.verdict is not Verdict.AC and not run.printed and not problem.output_file:
-            if problem.input_file:
-                with suppress(OSError):
-                    (folder / problem.input_file).unlink()
-            hint = advise_named_files(self._program, folder, run.stderr)
-        return Attempt(run, replace(decision, hint=hint) if hint and decision.verdict is not Verdict.AC else decision)
+        if decision.verdict is Verdict.AC:
+            return Attempt(run, decision)
+        if not run.printed and not problem.output_file:
+            hint = advise_named_files(self._program, folder, problem.input_file)
+        return Attempt(run, replace(decision, hint=f"{hint}\n{decision.hint}".strip()))
 
     def _converse(self, interactor: ProgramChecker, case: Case, folder: Path, output: Path, is_last: bool) -> Attempt:
         with self._workshop.scratch.folder() as own_folder:

@@ -46,17 +46,16 @@ def explain_crash(run: Run, program: Program) -> str:
     return "\n".join(filter(None, lines))
 
 
-def advise_named_files(program: Program, folder: Path, stderr: bytes) -> str:
+def advise_named_files(program: Program, folder: Path, input_file: str | None) -> str:
     """For a solution that printed nothing: the options that it needs, if it uses files instead."""
-    written = sorted(path.name for path in folder.glob("*") if path.is_file())
-    main = Path(program.main)
-    opened = NAMED_INPUT.search(main.read_bytes()) if program.language.compile and main.is_file() else None
-    options = [f"--veris-input-file={opened[1].decode()}"] if opened and (written or opened[1] in stderr) else []
-    if written and not options:
-        options = ["--veris-input-file=NAME if it reads a file, and"]
-    options += [f"--veris-output-file={name}" for name in written[:1]]
-    did = f"wrote {written[0]}" if written else "tried to open a file"
-    return f"It printed nothing, but {did}. Pass {' '.join(options)}." if options else ""
+    written = min((path.name for path in folder.glob("*") if path.is_file() and path.name != input_file), default=None)
+    opened = (
+        NAMED_INPUT.search(Path(program.main).read_bytes()) if program.language.compile and not input_file else None
+    )
+    reading = f"--veris-input-file={opened[1].decode()} " if opened else ""
+    if written:
+        return f"It printed nothing, but wrote {written}. Pass {reading}--veris-output-file={written}."
+    return f"If it reads {opened[1].decode()} and not standard input, pass {reading.strip()}." if opened else ""
 
 
 def signal_name(number: int) -> str:

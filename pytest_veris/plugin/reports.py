@@ -25,7 +25,7 @@ class Failure:
         return "\n".join(explain(self._finding, Style()))
 
     def toterminal(self, writer: Any) -> None:
-        for line in explain(self._finding, self._style):
+        for line in [*explain(self._finding, self._style), ""]:
             writer.line(line)
 
 

@@ -7,7 +7,7 @@ from ..judge.visible import visible
 from .lines import Line, Piece, lines_of, side_by_side, transcript_lines
 from .style import LOOKS, Style, pad, seconds, size, width_of
 
-INPUT_LINES = 6
+INPUT_LINES = 8
 DIFF_ROWS = 12
 STDERR_LINES = 16
 TRANSCRIPT_LINES = 16

@@ -25,7 +25,9 @@ def facts(solution: SolutionResult) -> list[str]:
         return [LOOKS[Verdict.CE].title.lower()]
     culprit = next((case for case in solution.cases if case.verdict is solution.verdict), None)
     phrases = (
-        [f"on {quoted(culprit.name)}"] if solution.complete and culprit and culprit.verdict is not Verdict.AC else []
+        [f"on case {quoted(culprit.name)}"]
+        if solution.complete and culprit and culprit.verdict is not Verdict.AC
+        else []
     )
     phrases.append(tally(solution))
     if solution.complete and solution.score is not None:
@@ -43,7 +45,7 @@ def tally(solution: SolutionResult) -> str:
 def times(solution: SolutionResult) -> list[str]:
     if not (slowest := solution.slowest):
         return []
-    return [f"total {seconds(solution.total_time)}", f"worst {seconds(slowest.time)} ({quoted(slowest.name)})"]
+    return [f"total {seconds(solution.total_time)}", f"worst {seconds(slowest.time)} (case {quoted(slowest.name)})"]
 
 
 def standing(solution: SolutionResult) -> str:

@@ -46,7 +46,8 @@ DOUBLERS = {
     "csharp": (
         "mcs",
         ".cs",
-        "using System;\nclass A { static void Main() { int n = int.Parse(Console.ReadLine()); Console.Write(2*n + 9/n); } }",
+        "using System;\nclass A { static void Main() { int n = int.Parse(Console.ReadLine());\n"
+        "Console.Write(2*n + 9/n); } }",
     ),
     "haskell": ("ghc", ".hs", "main = readLn >>= \\n -> print (2 * n + 9 `div` n :: Int)"),
 }

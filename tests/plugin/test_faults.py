@@ -72,7 +72,8 @@ def test_x_ends_the_cases_that_ran_ahead(project):
 
 @pytest.mark.needs("gcc")
 def test_runs_at_once_share_an_empty_cache(project, tmp_path):
-    project.write({"a.c": '#include <stdio.h>\nint main(void) { puts("1"); }'}).cases(dict.fromkeys(range(20), ("", "1")))
+    code = '#include <stdio.h>\nint main(void) { puts("1"); }'
+    project.write({"a.c": code}).cases(dict.fromkeys(range(20), ("", "1")))
     runs = [start(project, "--veris-solution=a.c", VERIS_CACHE=str(tmp_path)) for _ in range(3)]
     assert ["20 passed" in run.communicate()[0] for run in runs] == [True] * 3
 

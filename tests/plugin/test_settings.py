@@ -122,7 +122,8 @@ def test_users_can_add_and_change_languages(project, tmp_path, monkeypatch):
 
 @pytest.mark.needs("gcc")
 def test_flags_may_name_paths(project):
-    code = '#include <stdio.h>\n#include <lib.h>\nint main(void) { printf("%d %ld", N + ONLINE_JUDGE + M, __STDC_VERSION__); }'
+    code = "#include <stdio.h>\n#include <lib.h>\nint main(void) { "
+    code += 'printf("%d %ld", N + ONLINE_JUDGE + M, __STDC_VERSION__); }'
     project.write({"a.c": code, "my lib/lib.h": "#define N 10"}).cases({1: ("", "111 199901")})
     project.judge("a.c", "--veris-flags=-I 'my lib' -DM=100 -std=c99").assert_outcomes(passed=1)
 
@@ -138,5 +139,5 @@ def test_an_ordinary_run_imports_only_the_options(project):
 
 
 def test_the_judge_does_not_need_pytest():
-    code = "import sys; from pytest_veris import Solution; import pytest_veris.suites.solutions; print('pytest' in sys.modules)"
+    code = "import sys, pytest_veris.judge.solution, pytest_veris.suites.suite; print('pytest' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

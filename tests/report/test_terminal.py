@@ -17,6 +17,7 @@ SHOWN = r"\x1b[2J\x1b]0;title\x07<b>\0\xff\u009b\u202e"
 def on_screen(project, *args, columns=80):
     environment = project.environment() | {
         "TERM": "xterm-256color",
+        "PY_COLORS": "1",
         "COLUMNS": str(columns),
         "LINES": "60",
         "LANG": "C.UTF-8",

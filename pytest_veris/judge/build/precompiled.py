@@ -19,7 +19,8 @@ HEADER = "prelude.h"
 # Only comments may come first. A macro or a pragma there could change what the header means, and a backslash or a
 # trigraph could hide the include in a comment.
 OPENS_WITH_HEADER = re.compile(
-    rb"(?:\s|//(?:(?!\?\?/)[^\n\r\\])*+\n|/\*[^\\]*?\*/)*+#[ \t]*include[ \t]*(?:<bits/stdc\+\+\.h>|\"bits/stdc\+\+\.h\")"
+    rb"(?:\s|//(?:(?!\?\?/)[^\n\r\\])*+\n|/\*[^\\]*?\*/)*+"
+    rb"#[ \t]*include[ \t]*(?:<bits/stdc\+\+\.h>|\"bits/stdc\+\+\.h\")"
 )
 # Any other flag might bring in a file that can change, or another header of the same name.
 HARMLESS_FLAG = re.compile(r"-(?:[DUOgm]|W(?![pal],)|f(?!plugin|profile|module)|std=|l|pipe$|static$|pedantic|w$)")
