@@ -61,9 +61,9 @@ class Search:
         deadline = time.monotonic() + seconds
 
         def gather() -> None:
-            with suppress(JudgeError):
+            with suppress(JudgeError, OSError):
                 while self._wants_samples and time.monotonic() < deadline:
-                    self._generate(next(self._seeds))
+                    self._study(self._trials.generate(next(self._seeds)))
 
         wait([self._scheduler.submit(gather) for _ in range(self._scheduler.jobs)])
 
@@ -74,10 +74,9 @@ class Search:
     def _work(self, deadline: float) -> None:
         while not self._stop.is_set():
             seed = next(self._seeds)
-            try:
-                trial = self._trials.run(self._generate(seed))
-            except (JudgeError, OSError) as error:
-                trial = Trial.spoilt(b"", error)
+            trial = self._trials.run(seed)
+            if trial.result.verdict is not Verdict.IE:
+                self._study(trial.input)
             with self._lock:
                 self.tried += 1
             if trial.result.verdict is not Verdict.AC:
@@ -85,13 +84,11 @@ class Search:
             if self._failures or time.monotonic() >= deadline:
                 self._stop.set()
 
-    def _generate(self, seed: int) -> bytes:
-        text = self._trials.generate(seed)
+    def _study(self, text: bytes) -> None:
         if len(self._hashes) < INPUTS_COMPARED:
             self._hashes.append(hash(text))
             if self._wants_samples:
                 self.samples.append(text)
-        return text
 
     def _confirmed(self, trial: Trial) -> Trial:
         result = self._trials.judge.confirm(trial.result, True, lambda: self._trials.run(trial.input).result)

@@ -65,26 +65,29 @@ class Trials(Struct, frozen=True):
 
     def generate(self, seed: int) -> bytes:
         """Raises JudgeError if the generator fails."""
-        generator = self.helpers.generator
         with self._file() as path:
-            run = self.judge.workshop.run(generator, self.limits, [str(seed), *self.helpers.generator_args], None, path)
-            self._expect_clean(run, generator, "generator")
-            return b"".join(cleaned(path)) if self.judge.problem.cleans_inputs else path.read_bytes()
+            return self._generate(seed, path)
 
     def validate(self, text: bytes) -> None:
         """Raises JudgeError unless the validator, if there is one, accepts the input."""
         if validator := self.helpers.validator:
-            with self._file(text) as path:
+            with self._file() as path:
+                path.write_bytes(text)
                 run = self.judge.workshop.run(validator, self.limits, stdin=path)
             if run.stopped_by or run.status < 0:
                 self._expect_clean(run, validator, "validator")
             if run.status not in VALID_CODES:
                 raise JudgeError(_told(f"the validator rejects the input (exit code {run.status})", run, validator))
 
-    def run(self, text: bytes) -> Trial:
-        """Judge the solution on an input, against the reference if there is one. If that fails, it is IE."""
+    def run(self, given: int | bytes) -> Trial:
+        """Judge the solution on an input, or on a seed's. If the generator or the reference fails, it is IE."""
+        text = b"" if isinstance(given, int) else given
         try:
-            with self._file(text) as path, self._file() as answer:
+            with self._file() as path, self._file() as answer:
+                if isinstance(given, int):
+                    text = self._generate(given, path)
+                else:
+                    path.write_bytes(text)
                 if not (reference := self.helpers.reference):
                     return Trial(text, self.judge.judge(self.solution, Case(name="", input=path)))
                 run = self._solve(reference, path, answer)
@@ -92,6 +95,15 @@ class Trials(Struct, frozen=True):
                 return Trial(text, result, answer.read_bytes(), run.elapsed)
         except (JudgeError, OSError) as error:
             return Trial.spoilt(text, error)
+
+    def _generate(self, seed: int, path: Path) -> bytes:
+        generator = self.helpers.generator
+        run = self.judge.workshop.run(generator, self.limits, [str(seed), *self.helpers.generator_args], stdout=path)
+        self._expect_clean(run, generator, "generator")
+        text = b"".join(cleaned(path)) if self.judge.problem.cleans_inputs else path.read_bytes()
+        if len(text) != run.printed:
+            path.write_bytes(text)
+        return text
 
     def _solve(self, reference: Program, path: Path, answer: Path) -> Run:
         """Where the problem names files, the reference may use those or the standard streams."""
@@ -110,11 +122,9 @@ class Trials(Struct, frozen=True):
             raise JudgeError(_told(f"the {role} {program.source.path.name} failed: {fault.message}", run, program))
 
     @contextmanager
-    def _file(self, content: bytes | None = None) -> Iterator[Path]:
+    def _file(self) -> Iterator[Path]:
         path = self.judge.workshop.scratch.path()
         try:
-            if content is not None:
-                path.write_bytes(content)
             yield path
         finally:
             remove(path)

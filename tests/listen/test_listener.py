@@ -104,6 +104,11 @@ def test_a_contest_gets_a_folder_for_each_problem_even_with_equal_names(listener
     assert f"{FOLDER}-12/sample-2.ans" in listener.files()
 
 
+def test_a_judge_is_not_named_twice(listener):
+    listener.post({"group": "Judge - Judge Round 1"})
+    assert f"{FOLDER}/pytest.ini" in listener.files()
+
+
 def test_nothing_is_overwritten(listener):
     listener.post()
     folder = listener.target / FOLDER

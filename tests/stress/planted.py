@@ -327,3 +327,25 @@ def several_trees_with_queries(source):
             path = [values[w - 1] for w in sorted(there, key=there.get) if there[w] + back[w] == there[v]]
             differs |= max(path) != max(path[:2] + path[-1:])
     return differs
+
+
+def three_digraphs(rng):
+    rows = [[3]]
+    for n in numbers(rng, 3, 20, 40):
+        rows += [[n, m := n + rng.randrange(50)], *([*numbers(rng, 2, 1, n), rng.randint(1, 10**9)] for _ in range(m))]
+    return rows
+
+
+@problem(three_digraphs)
+def several_digraphs(source):
+    """Two thousand million is taken for infinity."""
+    differs = False
+    for _ in range(*source.ints(1)):
+        n, m = source.ints(2)
+        arcs, found = source.rows(m, 3), {1: 0}
+        assert all(max(u, v) <= n for u, v, _ in arcs)
+        for u, v, weight in arcs * n:
+            if u in found:
+                found[v] = min(found.get(v, 10**18), found[u] + weight)
+        differs |= found.get(n, 0) >= 2 * 10**9
+    return differs

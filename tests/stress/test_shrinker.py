@@ -55,6 +55,12 @@ def test_without_a_validator_nothing_invalid_is_even_tried(name):
         pytest.param(lambda rng, n: [[n, 777], rng.choices([500, 501], k=n)], b"1 777\n500\n", id="constant"),
         pytest.param(lambda rng, n: [[n], ["".join(rng.choices("xyz", k=n))]], b"1\nx\n", id="alphabet"),
         pytest.param(lambda rng, n: [[n], rng.sample(range(n), n)], b"1\n0\n", id="permutation from 0"),
+        pytest.param(lambda rng, n: [[50], rng.sample(range(1, 51), 50)], b"1\n1\n", id="permutation of one size"),
+        pytest.param(
+            lambda rng, n: [[9], *(row for _ in range(9) for row in ([12, 77], rng.choices([500, 501], k=12)))],
+            b"1\n1 77\n500\n",
+            id="cases of one size",
+        ),
         pytest.param(lambda rng, n: [[n], ["".join(rng.choices("äö", k=n))]], "1\nä\n".encode(), id="non-ASCII"),
     ],
 )
@@ -74,6 +80,19 @@ def test_a_format_that_is_not_understood_needs_a_validator():
     result, tried = shrunk(triangle(0), samples_of(triangle), is_triangle)
     assert (result.text, result.ending, tried) == (triangle(0), "not understood", [])
     assert shrunk(triangle(0), samples_of(triangle), is_triangle, validated=True)[0].text == b"2\n0\n0 0\n"
+
+
+@pytest.mark.parametrize(
+    ("length", "ending"),
+    [(lambda n, m, rng: n + m, "not understood"), (lambda n, m, rng: rng.randint(9, 99), "smallest")],
+)
+def test_a_string_whose_length_follows_a_formula_is_left_alone(length, ending):
+    def generate(seed):
+        rng = random.Random(seed)
+        n, m = rng.randint(9, 50), rng.randint(9, 50)
+        return lines([n, m], ["".join(rng.choices("DR", k=length(n, m, rng)))])
+
+    assert shrunk(generate(0), samples_of(generate), lambda text: True)[0].ending == ending
 
 
 def test_spacing_stays_if_the_failure_depends_on_it():

@@ -1,7 +1,10 @@
+import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
+import pexpect
 import pytest
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/stress"
@@ -166,3 +169,42 @@ def test_a_case_that_cannot_be_saved_is_still_shown(project):
 def test_a_bad_request_is_a_usage_error(project, args, complaint):
     result = project.write(PROGRAMS | {"data.zip": ""}).run(*args)
     assert result.ret == 4 and complaint in result.text
+
+
+def test_an_interactor_judges_by_itself(project):
+    interactor = "import sys\nprint(n := open(sys.argv[1]).read().strip(), flush=True)\nsys.exit(42 + (input() != n))"
+    project.write(PROGRAMS | {"sol.py": "print(min(3, int(input())))", "talk.py": interactor})
+    result = stress(project, "--veris-interactor=talk.py", "--veris-protocol=kattis", reference=None)
+    assert (result.stress["verdict"], saved(project)) == ("WA", {"seed-4-original.in": "4\n"})
+
+
+def test_each_solution_has_a_test_of_its_own(project):
+    result = stress(project.write(PROGRAMS | {"bad.py": "("}), "--veris-solution=bad.py", "--veris-stress=0.1")
+    result.assert_outcomes(passed=1, errors=1)
+    assert "CE: bad.py does not compile" in result.text
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_progress_is_live_and_an_interrupt_keeps_the_original(project):
+    slow = "import time\ntime.sleep(0.5)"
+    project.write(PROGRAMS | {"gen.py": ARRAYS, "sol.py": slow, "validate.py": "import time\ntime.sleep(0.5)"})
+    options = ["sol.py", "--generator=gen.py", "--reference=brute.py", "--validator=validate.py", "--shrink=600"]
+    environment = project.environment() | {"TERM": "xterm"}
+    with pexpect.spawn("veris", options, cwd=project.path, env=environment, timeout=90) as terminal:
+        terminal.expect(r"sol\.py: \d+ inputs, \d+ a second")
+        terminal.expect("WA found; shrinking")
+        terminal.sendintr()
+        terminal.expect(pexpect.EOF)
+    assert terminal.exitstatus == 2
+    assert sorted(saved(project)) == ["seed-1-original.ans", "seed-1-original.in"]
+
+
+def test_the_commands_in_the_guide_print_what_it_shows(project):
+    shutil.copytree(EXAMPLE, project.path, dirs_exist_ok=True)
+    guide = (EXAMPLE.parents[1] / "stress.md").read_text("utf-8")
+    commands, [shown] = (
+        re.findall(rf"^```{kind}\n(.*?)^```", guide, re.DOTALL | re.MULTILINE) for kind in ("sh", "text")
+    )
+    runs = [subprocess.run(each, shell=True, env=project.environment(), capture_output=True) for each in commands]
+    assert [run.returncode for run in runs] == [1, 1, 1]
+    assert [line for line in shown.splitlines() if line not in runs[0].stdout.decode()] == []

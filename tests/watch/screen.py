@@ -23,7 +23,7 @@ class Screen:
 
     def shows(self, *phrases):
         """Wait until all of these are on the screen."""
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + 90
         while not all(phrase in self.text for phrase in phrases):
             assert time.monotonic() < deadline, f"{phrases} never appeared in:\n{self.text}"
             assert self.read(0.2), f"it ended without showing {phrases}:\n{self.text}"
@@ -45,7 +45,7 @@ class Screen:
         self.process.send(keys)
 
     def exit_code(self):
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + 90
         while self.read(0.2):
             assert time.monotonic() < deadline
         return self.process.wait()

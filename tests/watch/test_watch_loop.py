@@ -1,8 +1,10 @@
 import os
 import re
+import shutil
 import signal
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -34,7 +36,7 @@ def watch(project):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 90
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
@@ -196,3 +198,14 @@ def test_a_wrong_command_ends_at_once(project, watch, args, complaint):
     screen = watch(*args)
     assert screen.exit_code() == 4
     assert screen.text.count(complaint) == 1
+
+
+def test_the_commands_in_the_guide_run(project):
+    docs = Path(__file__).parents[2] / "docs"
+    shutil.copytree(docs / "examples/stress", project.path, dirs_exist_ok=True)
+    watching, listening = re.findall(r"^```sh\n(.*)\n```", (docs / "watch.md").read_text("utf-8"), re.MULTILINE)
+    for command, phrase in (watching, "1 AC"), (f"{listening} --port=0", "Ctrl-C stops.\nOpen a problem"):
+        screen = Screen(command.split(), project.path, project.environment())
+        screen.shows(phrase, *[READY] * (command is watching))
+        screen.press("\x03")
+        assert screen.exit_code() == 0

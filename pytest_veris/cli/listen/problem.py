@@ -71,7 +71,8 @@ def save(problem: Problem, target: Path) -> tuple[Path, int]:
 
 def _folder(problem: Problem, target: Path) -> Path:
     """The first of `group/name`, `group/name-2`, ... that holds no other problem."""
-    group = next(_numbered(target, _slug(problem.group) or "problems"))
+    judge, _, contest = problem.group.partition(" - ")
+    group = next(_numbered(target, _slug(contest if contest.startswith(judge) else problem.group) or "problems"))
     heading = _heading(problem).encode()
     return next(
         folder

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import permutations
 from math import gcd
+from operator import le
 
 from pytest_veris.stress.shrink import properties
 
@@ -12,6 +14,7 @@ from .roles import Roles
 # A length that is unstated, never varies and is this short belongs to the format, as in a date or a sudoku.
 _FIXED_LENGTH = 32
 _VOCABULARY = 12
+_PAIRED = 50
 
 
 class Habits:
@@ -38,10 +41,9 @@ class Habits:
         """The least and the greatest value, and the step that all the values keep, as 2 where all are even."""
         values = {cell.value for cell in cells if cell.value is not None} or {0}
         least, most = min(values), max(values)
-        is_fixed = not cells[0].text and least == most <= _FIXED_LENGTH
         step = gcd(*(int(value - least) for value in values)) if len(values) > 4 and type(sum(values)) is int else 0
         mirrors_count = self._seen.get(("order", name, self._roles.bounds.get(name))) == {0}
-        if (name in self._roles.counts and not is_fixed) or mirrors_count:
+        if (name in self._roles.counts and not _is_fixed(cells)) or mirrors_count:
             least = min(least, (least - 1) % (step or 1) + 1)
         return least, most, step
 
@@ -88,6 +90,28 @@ class Habits:
             for run in dimension.holders:
                 if edges := dimension.edges(run):
                     yield (run.name, dimension.counter.name, "graph"), properties.of_graph(edges, dimension.size)
+
+
+def hides_a_formula(roles: Roles) -> bool:
+    """Whether some unstated length grows with the numbers before it, as a string of n + m or 2 ** n letters does."""
+    for cells in roles.cells.values():
+        first = cells[0]
+        if first.text or _is_fixed(cells):
+            continue
+        names = [name for name, other in first.scope.items() if other.text and other.depth == first.depth]
+        points = [
+            ([cell.scope[name].value or 0 for name in names if name in cell.scope], cell.value or 0)
+            for cell in cells[:_PAIRED]
+        ]
+        ordered = ((one, other) for one, other in permutations(points, 2) if all(map(le, one[0], other[0])))
+        if set(names) - roles.counts and all(one[1] <= other[1] for one, other in ordered):
+            return True
+    return False
+
+
+def _is_fixed(lengths: list[Cell]) -> bool:
+    values = {cell.value or 0 for cell in lengths}
+    return not lengths[0].text and min(values) == max(values) <= _FIXED_LENGTH
 
 
 def _all_cells(node: Node) -> Iterator[Cell]:

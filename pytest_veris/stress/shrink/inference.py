@@ -8,6 +8,7 @@ from heapq import heappop, heappush
 from itertools import count as count_from
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .document import Name
 from .layout import (
@@ -26,6 +27,7 @@ from .layout import (
     characters,
     number,
     read,
+    without,
 )
 
 _LINE_FORMULAS = (1, 0), (1, -1)
@@ -35,7 +37,7 @@ _MOST_COMMANDS = 8
 _INPUTS_EXAMINED, _ROWS_EXAMINED = 12, 12
 _MOST_GUESSES = 1000
 # Each kind of line costs 1. What is rarer costs more, above all a length that nothing in the input states.
-_USED_AGAIN, _INNER_BLOCK, _UNCOUNTED = 1, 3, 4
+_USED_AGAIN, _INNER_BLOCK, _UNCOUNTED = 1, 3, 5
 
 _Row = tuple[Sequence[bytes], Scope]
 
@@ -47,6 +49,8 @@ class _Guess(Struct, frozen=True):
     cost: int = 0
     parts: Layout = ()
     outer: "_Guess | None" = None
+    repeat: Repeat | None = None
+    """What the open block will be the item of."""
 
     @property
     def next_name(self) -> Name:
@@ -59,7 +63,7 @@ class _Guess(Struct, frozen=True):
 
     def then(self, part: Part, cost: int) -> Iterator["_Guess"]:
         if moved := _advance(self.readers, part):
-            yield _Guess(moved, self.cost + cost, (*self.parts, part), self.outer)
+            yield _Guess(moved, self.cost + cost, (*self.parts, part), self.outer, self.repeat)
 
 
 def infer(inputs: Sequence[Lines], cautious: bool, deadline: float) -> Layout | None:
@@ -81,10 +85,9 @@ def infer(inputs: Sequence[Lines], cautious: bool, deadline: float) -> Layout | 
 def _extensions(guess: _Guess, cautious: bool) -> Iterator[_Guess]:
     """Close the open block, or go on with some rows, one line or a new block."""
     name, readers, outer = guess.next_name, guess.readers, guess.outer
-    if outer and len(guess.parts) > 1:
-        for size, spare, _, cost in _repetitions(outer, cautious):
-            blocks = Repeat(outer.next_name, Block(outer.next_name, guess.parts), size, spare)
-            yield from outer.then(blocks, guess.cost - outer.cost + cost)
+    if outer and guess.repeat and len(guess.parts) > 1:
+        blocks = replace(guess.repeat, item=Block(outer.next_name, guess.parts))
+        yield from outer.then(blocks, guess.cost - outer.cost)
     repetitions = list(_repetitions(guess, cautious))
     for size, spare, counts, cost in repetitions:
         rows = [row for reader, count in zip(readers, counts, strict=True) for row in _rows(reader, count)]
@@ -93,9 +96,15 @@ def _extensions(guess: _Guess, cautious: bool) -> Iterator[_Guess]:
     if all(reader.left for reader in readers):
         for line, cost in _line(name, [row for reader in readers for row in _rows(reader, 1)], cautious, alone=True):
             yield from guess.then(line, cost)
-    if repetitions and len(name) <= 2:
-        started = [reader for reader in readers if reader.left]
-        yield _Guess(started, guess.cost + (_INNER_BLOCK if outer else 0), outer=guess)
+    for size, spare, counts, cost in repetitions:
+        if len(name) <= 2 and not (size and size.offset):
+            started = [
+                replace(reader, scope=without(reader.scope, size.counter if size else name))
+                for reader, count in zip(readers, counts, strict=True)
+                if count
+            ]
+            cost += guess.cost + (_INNER_BLOCK if outer else 0)
+            yield _Guess(started, cost, outer=guess, repeat=Repeat(name, Block(name, ()), size, spare))
 
 
 def _repetitions(guess: _Guess, cautious: bool) -> Iterator[tuple[Size | None, int, list[int], int]]:
@@ -118,7 +127,7 @@ def _line(name: Name, rows: list[_Row], cautious: bool, alone: bool) -> Iterator
     if max(widths) > 2 and (counted := _counted_line(name, rows)):
         yield counted, 1
     elif not alone and _are_commands([tokens for tokens, _ in rows]):
-        yield Command(name), 1
+        yield Command(name, is_numbered=rows[0][0][0].isdigit()), 1
     elif len(widths) == 1 and max(widths) <= _MOST_FIELDS:
         yield Line(name, _fields(name, rows, max(widths))), 1
     else:

@@ -12,6 +12,7 @@ Scope = Mapping[Name, Cell]
 
 # Anything longer, or with a leading zero, is a string of digits.
 _NUMBER = re.compile(rb"-?(?:0|[1-9]\d{0,18})(\.\d{1,18})?")
+_KINDS = {True: re.compile(rb"\d"), False: re.compile(rb"\D+")}
 _CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]*|.", re.DOTALL)
 
 
@@ -23,6 +24,10 @@ def number(token: bytes) -> float | None:
 
 def characters(word: bytes) -> list[bytes]:
     return _CHARACTER.findall(word)
+
+
+def without(scope: Scope, unwanted: Name) -> dict[Name, Cell]:
+    return {name: cell for name, cell in scope.items() if name != unwanted}
 
 
 class MisfitError(Exception):
@@ -113,10 +118,11 @@ class Command(Struct, frozen=True):
     """A line whose first token says what the others mean, as `1 l r` beside `2 i x`."""
 
     name: Name
+    is_numbered: bool
 
     def read(self, reader: Reader) -> Node:
         tokens = reader.take()
-        if isinstance(tokens, bytes) or not tokens:
+        if isinstance(tokens, bytes) or not tokens or not _KINDS[self.is_numbered].fullmatch(tokens[0]):
             raise MisfitError
         kind = (*self.name, tokens[0], len(tokens))
         arguments = (Token((*kind, index)) for index in range(1, len(tokens)))
@@ -148,7 +154,7 @@ class Repeat(Struct, frozen=True):
         counter = reader.scope[self.size.counter] if self.size else Cell(self.name, b"", 0, reader.scope, reader.depth)
         outer = inner = {**reader.scope, counter.name: counter}
         if isinstance(self.item, Block):  # The number of cases says nothing about what is in them.
-            inner = {name: cell for name, cell in outer.items() if cell is not counter}
+            inner = without(outer, counter.name)
         run = Run(self.name, [], counter=counter, factor=self.size.factor if self.size else 1)
         reader.depth += 1
         while len(run.children) < count and (self.size or reader.left > self.spare):

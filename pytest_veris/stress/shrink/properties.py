@@ -9,7 +9,8 @@ Properties = set[Hashable]
 
 
 def of_numbers(values: Sequence[float]) -> Properties:
-    return {("sum", sum(values))} | _holding(
+    return _holding(
+        zero_sum=sum(values) == 0,
         ascending=all(left <= right for left, right in pairwise(values)),
         descending=all(left >= right for left, right in pairwise(values)),
         distinct=len(set(values)) == len(values),
@@ -21,7 +22,7 @@ def of_numbers(values: Sequence[float]) -> Properties:
 
 def of_characters(text: Sequence[bytes]) -> Properties:
     once = {("once", char) for char, count in Counter(text).items() if count == 1}
-    return once | _holding(
+    return {*once, ("first", text[0]), ("last", text[-1])} | _holding(
         ascending=all(left <= right for left, right in pairwise(text)),
         descending=all(left >= right for left, right in pairwise(text)),
         distinct=len(once) == len(text),
@@ -32,7 +33,7 @@ def of_characters(text: Sequence[bytes]) -> Properties:
 
 
 def of_rows(rows: Sequence[tuple[bytes, ...]]) -> Properties:
-    found = {("first", rows[0][:1]), ("last", rows[-1][-1:])} | _holding(distinct=len(set(rows)) == len(rows))
+    found = _holding(distinct=len(set(rows)) == len(rows))
     if any(len(row) != len(rows) for row in rows):
         return found
     diagonal = frozenset(row[index] for index, row in enumerate(rows))

@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from .document import Node, render
-from .habits import Habits
+from .habits import Habits, hides_a_formula
 from .inference import infer
 from .layout import LOOSE, Layout, Lines, read
 from .proposal import Proposal
@@ -49,11 +49,11 @@ def shrink(
     shrinker.splits_lines = tidy == text or trial([tidy])[0]
     inputs = [shrinker.lines(each) for each in _enough([text, *samples])]
     layout = infer(inputs, not validated, time.monotonic() + seconds / 3)
-    if not layout and not validated:
-        return Shrunk(text, 0, "not understood")
     documents = [document for lines in inputs if layout and (document := read(layout, lines))]
     roles = Roles(documents)
     if not validated:
+        if not layout or hides_a_formula(roles):
+            return Shrunk(text, 0, "not understood")
         shrinker.habits = Habits(documents, roles)
 
     before = None
