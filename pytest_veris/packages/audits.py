@@ -1,23 +1,22 @@
 """Checking the data against the package's own validators, and the validators against what is claimed of them."""
 
-import functools
-import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ..judge import excerpts
-from ..judge.build import Program
 from ..judge.cases import Case
-from ..judge.causes import describe_exit
-from ..judge.checkers import Checker, Decision
+from ..judge.checkers import Decision
 from ..judge.errors import JudgeError, SetupError
 from ..judge.results import CaseResult, Evidence, Verdict
-from .bench import TOOL_LIMITS, Bench, case_of
+from ..report.style import plural
+from .bench import Bench, case_of
+from .generation import Generation
 from .memory import Memory, renamed
-from .model import EVERY_VALIDATOR, Claim, Code, Test
-from .sources import CHECKTESTDATA
+from .model import Claim, Code
+from .validators import Validator
 
 JUNK = {
     "nothing": b"",
@@ -34,59 +33,100 @@ JUNK = {
     "a list with a negative number": b"2\n-1 1\n",
 }
 CASES_FOR_JUNK = 3
+NAMES_SHOWN = 10
+
+
+class Audit(Struct):
+    faults: list[str] = []
+    slips: list[str] = []
+    case: CaseResult | None = None
+    """The one that shows the first fault."""
+
+    def fail(self, text: str, results: list[CaseResult]) -> None:
+        """A fault, if there are any such results."""
+        if results:
+            self.faults.append(_listed(text, results))
+            self.case = self.case or results[0]
 
 
 class Audits:
-    """Each gives a result for every case: AC if it was accepted, WA if it was rejected, and IE for a crash."""
-
     def __init__(self, bench: Bench) -> None:
-        self._bench, self._package, self._workshop = bench, bench.package, bench.workshop
+        self._bench, self._package = bench, bench.package
 
-    def inputs(self, validator: Code) -> list[CaseResult]:
-        program, ready = self._bench.tool(validator), self._bench.cases()
-        cases = [self._for_validator(ready[test.name], test, validator) for test in self._bench.tests]
-        return self._sweep(("inputs", program.build.fingerprint), cases, functools.partial(self._validate, program))
+    def inputs(self, code: Code) -> Audit:
+        audit, validator, ready = Audit(), Validator(self._bench, code), self._bench.cases()
+        cases = [validator.case(test, ready[test.name]) for test in self._bench.tests]
+        rejected = _rejected(self._sweep(("inputs", validator.program.build.fingerprint), cases, validator.validate))
+        audit.fail(f"{code.path.name} rejects {plural(len(rejected), 'input')}", rejected)
+        return audit
 
-    def answers(self) -> list[CaseResult]:
-        """Each answer, as if it were an output."""
-        checker, cases = self._bench.problem().checker, self._bench.cases().values()
-        return self._sweep(("answers", self._bench.judged_by()), cases, lambda case: _check(checker, case, case.answer))
+    def claim(self, claim: Claim, codes: list[Code]) -> Audit:
+        audit, bench = Audit(), self._bench
+        case = case_of(Generation(bench).cleaned(claim.test) if self._package.polygon else claim.test)
+        if claim.valid_input is False and not codes:
+            raise SetupError("There is no input validator to reject this input.")
+        if claim.valid_input is not None:
+            validators = [Validator(bench, code) for code in codes]
+            results = bench.map(lambda each: each.validate(each.case(claim.test, case)), validators)
+            if claim.valid_input:
+                audit.fail("a valid input is rejected", _rejected(results)[:1])
+            elif not any(result.verdict is Verdict.WA for result in results):
+                audit.faults.append("no input validator rejects this input")
+        if claim.output:
+            bench.problem()  # built here, since a task must not wait for a build
+            [result] = bench.map(lambda output: self._check(case, output), [claim.output])
+            if result.verdict is not claim.verdict:
+                audit.fail(f"the checker has to give {claim.verdict}, but gave {result.verdict}", [result])
+        return audit
 
-    def shown_outputs(self) -> list[CaseResult]:
-        checker, ready = self._bench.problem().checker, self._bench.cases()
-        tests = [test for test in self._bench.tests if test.shown_output]
-        return self._bench.map(lambda test: _check(checker, ready[test.name], test.shown_output), tests)
+    def checker(self) -> Audit:
+        audit, package = Audit(), self._package
+        self._bench.problem()  # it has to compile, even where it cannot be tried
+        if not package.interactor and package.passes == 1:
+            self._try_outputs(audit)
+        if package.checkers and not package.interactor:
+            self._try_junk(audit)
+        return audit
 
-    def junk(self) -> list[CaseResult]:
-        """The checker may accept junk or reject it, but must not crash."""
-        problem, scratch = self._bench.problem(), self._workshop.scratch
+    def _try_outputs(self, audit: Audit) -> None:
+        bench, ready = self._bench, self._bench.cases()
+        tests = [test for test in bench.tests if test.shown_output]
+        shown = bench.map(lambda test: self._check(ready[test.name], test.shown_output), tests)
+        audit.fail("the checker rejects what the statement shows", _rejected(shown))
+        if not self._package.checkers:
+            return
+        answers = self._sweep(("answers", bench.judged_by()), ready.values(), lambda x: self._check(x, x.answer))
+        if self._package.polygon:
+            audit.fail("the checker rejects the answer", _rejected(answers))
+            return
+        # Kattis's answers may be hints for the checker, which then accepts none of them as an output.
+        audit.fail("the checker crashes on the answer", [each for each in answers if each.verdict is Verdict.IE])
+        secret = [result for result in answers if result.name.startswith("secret")]
+        if 0 < len(_rejected(secret)) < len(secret) and not audit.faults:
+            audit.slips.append(_listed("the checker rejects some answers as outputs", _rejected(secret)))
 
+    def _try_junk(self, audit: Audit) -> None:
         def check(case: Case) -> CaseResult:
-            (output := scratch.path()).write_bytes(JUNK[case.args[0]])
-            return _check(problem.checker, case, output)
+            (output := self._bench.workshop.scratch.path()).write_bytes(JUNK[case.args[0]])
+            return self._check(case, output)
 
         some = list(self._bench.cases().values())[:CASES_FOR_JUNK]
         cases = [replace(case, name=f"{kind} on {case.name}", args=(kind,)) for case in some for kind in JUNK]
-        return self._sweep(("junk", self._bench.judged_by()), cases, check, kept=(Verdict.AC, Verdict.WA))
+        results = self._sweep(("junk", self._bench.judged_by()), cases, check, kept=(Verdict.AC, Verdict.WA))
+        audit.fail("the checker crashes on junk", [result for result in results if result.verdict is Verdict.IE])
+        if not _rejected(results) and self._package.passes == 1:
+            audit.slips.append("the checker accepts every kind of junk")
 
-    def claimed_input(self, claim: Claim, validators: list[Code]) -> CaseResult:
-        """The first rejection, if there is one."""
-        if not validators:
-            raise SetupError("There is no input validator to try it on.")
-        test = self._readable(claim.test)
-        runs = [(self._bench.tool(code), self._for_validator(case_of(test), test, code)) for code in validators]
-        results = self._bench.map(lambda run: self._validate(*run), runs)
-        return next((result for result in results if result.verdict is not Verdict.AC), results[0])
-
-    def claimed_output(self, claim: Claim) -> CaseResult:
-        problem, case = self._bench.problem(), case_of(self._readable(claim.test))
+    def _check(self, case: Case, output: Path | None) -> CaseResult:
+        assert output
+        problem = self._bench.problem()
         checker = problem.checker if self._package.polygon else problem.interactor or problem.checker
-        return self._bench.map(lambda output: _check(checker, case, output), [claim.output])[0]
-
-    def _readable(self, test: Test) -> Test:
-        from .generation import Generation
-
-        return Generation(self._bench).cleaned(test) if self._package.polygon else test
+        try:
+            decision = checker.check(case, output)
+        except JudgeError as error:
+            decision = Decision(Verdict.IE, str(error))
+        evidence = Evidence(input=excerpts.start_of(case.input), output=excerpts.start_of(output))
+        return CaseResult(name=case.name, verdict=decision.verdict, message=decision.message, evidence=evidence)
 
     def _sweep(
         self,
@@ -95,6 +135,7 @@ class Audits:
         run: Callable[[Case], CaseResult],
         kept: tuple[Verdict, ...] = (Verdict.AC,),
     ) -> list[CaseResult]:
+        """Runs each distinct case that is not remembered."""
         memory, keyed = Memory(self._bench, depends_on), [(self._bench.key(case), case) for case in cases]
         known = memory.recall()
         new = {key: case for key, case in keyed if key not in known}
@@ -102,45 +143,11 @@ class Audits:
         memory.keep({key: known[key] for key, _ in keyed if known[key].verdict in kept})
         return [renamed(known[key], case) for key, case in keyed]
 
-    def _for_validator(self, case: Case, test: Test, validator: Code) -> Case:
-        names = (validator.path.name, validator.path.stem, EVERY_VALIDATOR)
-        own = next((test.validator_args[name] for name in names if name in test.validator_args), ())
-        args = () if validator.path.suffix in CHECKTESTDATA.extensions else (*own, *test.args)
-        return Case(name=case.name, input=case.input, args=args, files=case.files)
 
-    def _validate(self, program: Program, case: Case) -> CaseResult:
-        source, workshop, printed = program.source.path, self._workshop, self._workshop.scratch.path()
-        with workshop.scratch.folder() as folder:
-            for needed in filter(None, (program.folder if source.is_dir() else None, case.files)):
-                shutil.copytree(needed, folder, dirs_exist_ok=True)
-            command = workshop.command(program, folder, TOOL_LIMITS, case.args, case.input, printed)
-            run = workshop.runner.run(replace(command, merge_stderr=True))
-        said = program.shorten(excerpts.start_of(printed).data).decode(errors="replace").strip()
-        printed.unlink()
-        is_script = program.language.name == CHECKTESTDATA.name
-        valid_code = 0 if is_script or self._package.polygon else 42
-        if run.status == valid_code and not run.stopped_by:
-            return CaseResult(name=case.name, verdict=Verdict.AC)
-        how = f"it passed its {run.stopped_by} limit" if run.stopped_by else describe_exit(run, program)
-        how = "exit code 0, where 42 means valid" if run.succeeded else how
-        is_broken = bool(run.stopped_by) or (is_script and run.status != 1)
-        return CaseResult(
-            name=case.name,
-            verdict=Verdict.IE if is_broken else Verdict.WA,
-            message=f"{source.name}: {how}\n{said}".strip(),
-            evidence=Evidence(input=excerpts.start_of(case.input), input_path=str(case.input)),
-        )
+def _rejected(results: list[CaseResult]) -> list[CaseResult]:
+    return [result for result in results if result.verdict is not Verdict.AC]
 
 
-def _check(checker: Checker, case: Case, output: Path | None) -> CaseResult:
-    assert output
-    try:
-        decision = checker.check(case, output)
-    except JudgeError as error:
-        decision = Decision(Verdict.IE, str(error))
-    evidence = Evidence(
-        input=excerpts.start_of(case.input),
-        output=excerpts.start_of(output),
-        input_path=str(case.input),
-    )
-    return CaseResult(name=case.name, verdict=decision.verdict, message=decision.message, evidence=evidence)
+def _listed(text: str, results: list[CaseResult]) -> str:
+    more = f" and {len(results) - NAMES_SHOWN:,} more" if len(results) > NAMES_SHOWN else ""
+    return f"{text}: {', '.join(result.name for result in results[:NAMES_SHOWN])}{more}"

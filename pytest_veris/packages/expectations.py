@@ -23,8 +23,10 @@ def breaches(
     return [breach for rule in submission.rules for breach in check(rule, results, grades)]
 
 
-def score_slip(package: Package, submission: Submission, grades: Grades) -> str | None:
-    """problemtools only warns of these: in some problems nobody knows the best score."""
+def legacy_slip(
+    package: Package, submission: Submission, results: Mapping[str, CaseResult], grades: Grades
+) -> str | None:
+    """problemtools only warns of these. In some problems nobody knows the best score, and samples do not count."""
     if not package.overall_only or grades[ROOT].verdict is not Verdict.AC:
         return None
     score, best = grades[ROOT].score, package.data.bounds[not package.minimize]
@@ -33,7 +35,8 @@ def score_slip(package: Package, submission: Submission, grades: Grades) -> str 
         return "is fully accepted"
     if submission.kind == "accepted" and not is_full and abs(best) != float("inf"):
         return f"scores {score:g}, short of the best, {best:g}"
-    return None
+    failures = (f"gets {case.verdict} on {name}" for name, case in results.items() if case.verdict is not Verdict.AC)
+    return next(failures, None) if submission.kind == "accepted" else None
 
 
 def _overall(rule: Rule, results: Mapping[str, CaseResult], grades: Grades) -> Iterator[Breach]:

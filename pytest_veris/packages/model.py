@@ -120,12 +120,12 @@ class Submission(Struct, frozen=True):
 
 
 class Claim(Struct, frozen=True):
-    """A test of the package's own validators: is this input valid, and is this output accepted?"""
+    """A test of the package's own validators: is this input valid, and does this output get this verdict?"""
 
     test: Test
     valid_input: bool | None = None
     output: Path | None = None
-    accepted: bool = True
+    verdict: Verdict = Verdict.AC
 
 
 class Timing(Struct, frozen=True):

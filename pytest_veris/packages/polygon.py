@@ -42,6 +42,7 @@ TAGS = {
     "rejected": Rule(required=ANY - {AC}),
     "failed": Rule(required=ANY - {AC}),
 }
+CHECKER_VERDICTS = {"ok": AC, "crashed": Verdict.IE}
 # Other source types are told by their file's extension.
 LANGUAGES = {"python.2": "python2", "python.pypy2": "python2", "python.pypy3": "pypy3"}
 STANDARD = re.compile(r"\+\+(11|14|17|20)")
@@ -171,10 +172,10 @@ class _Reader:
                     yield self._claim(name, testset, element, number)
 
     def _claim(self, name: str, testset: Element, element: Element, number: int) -> Claim:
-        path, verdict = self._numbered(testset, "input", number), element.get("verdict")
+        path, verdict = self._numbered(testset, "input", number), element.get("verdict", "")
         if name.startswith("checker"):
             test = Test(name=name, input=path, answer=self._numbered(testset, "answer", number))
-            return Claim(test, output=self._numbered(testset, "output", number), accepted=verdict == "ok")
+            return Claim(test, None, self._numbered(testset, "output", number), CHECKER_VERDICTS.get(verdict, WA))
         flags = tuple(
             word for key in ("testset", "group") if element.get(key) for word in (f"--{key}", element.attrib[key])
         )

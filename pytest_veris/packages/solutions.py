@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import wait
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from msgspec import Meta, ValidationError, convert
 from msgspec.structs import replace
 
 from ..judge.build import Program, Source
 from ..judge.cases import Case, DataSet
 from ..judge.cases.discovery import is_selected
+from ..judge.cleaning import cleaned_text
 from ..judge.errors import JudgeError, SetupError
 from ..judge.problem import Problem
 from ..judge.results import CaseResult, Finding, SolutionResult, Verdict
@@ -23,6 +25,7 @@ from .locate import enclosing_package, find_packages
 from .model import ROOT, Code, Test
 from .reading import read_package
 from .scoring import Grades, grade, json_groups, points, shown_groups, vetted
+from .terminal import table
 
 FAULTS_SHOWN = 5
 PATIENCE = 0.5
@@ -47,10 +50,8 @@ class PackageSolutionsSuite(SolutionsSuite):
         self._bench = Bench(self._package, context)
         self._limit_note = ""
         self._grades: dict[str, Grades] = {}
-        folder = (
-            settings.data if settings.data and settings.data != seen_at and not self._package.polygon else root / "data"
-        )
-        self._folder = folder.relative_to(root / "data").as_posix()
+        is_under = settings.data and settings.data.is_relative_to(root / "data")
+        self._folder = settings.data.relative_to(root / "data").as_posix() if settings.data and is_under else ROOT
         self._tests = self._chosen_tests(settings.data_regex)
         super().__init__(context)
 
@@ -71,7 +72,7 @@ class PackageSolutionsSuite(SolutionsSuite):
     def plan(self) -> tuple[DataSet, Problem]:
         try:
             base, ready = self._bench.problem(), self._bench.cases()
-            limit = self.settings.time_limit or self._package.timing.given or self._derived_limit()
+            limit = self.settings.time_limit or self._package.timing.given or self._contest_limit()
         except JudgeError as error:
             raise SetupError(str(error)) from error
         problem = problem_from(self.settings, self.workshop, replace(base, limits=replace(base.limits, time=limit)))
@@ -107,28 +108,23 @@ class PackageSolutionsSuite(SolutionsSuite):
 
     def summary(self, style: Style) -> Iterable[str]:
         for path in self._grades:
-            from .terminal import table
-
-            yield style.bold(f"{quoted(path)}, by group")
-            yield from table(
-                [
-                    [quoted(name), style.badge(verdict), score, quoted(note)]
-                    for name, verdict, score, note in self._score_rows(path)
-                ]
-            )
+            rows = [
+                [quoted(name), style.badge(got), score, quoted(note)] for name, got, score, note in self._rows(path)
+            ]
+            yield from [style.bold(f"{quoted(path)}, by group"), *table(rows)]
         yield from super().summary(style)
 
     def html(self) -> Iterable[str]:
         from ..report.html import render
 
         template = Path(__file__).with_name("scores.html")
-        return [render(template, path=path, rows=list(self._score_rows(path))) for path in self._grades]
+        return [render(template, path=path, rows=list(self._rows(path))) for path in self._grades]
 
     def json(self, report: dict[str, Any]) -> None:
         for solution in report["solutions"]:
             solution["groups"] = json_groups(self._grades.get(solution["path"], {}))
 
-    def _score_rows(self, path: str) -> Iterator[tuple[str, Verdict, str, str]]:
+    def _rows(self, path: str) -> Iterator[tuple[str, Verdict, str, str]]:
         for group in shown_groups(self._package):
             if own := self._grades[path].get(group.name):
                 best = f" of {group.bounds[1]:g}" if 0 < group.bounds[1] < float("inf") else ""
@@ -143,6 +139,15 @@ class PackageSolutionsSuite(SolutionsSuite):
         names = ", ".join(list(under or [test.name for test in self._bench.tests])[:3])
         raise SetupError(f"No case of {self._name} is selected. Its cases have names such as {names}.")
 
+    def _contest_limit(self) -> float:
+        """DOMjudge's packages state the limit that was used in a file of their own."""
+        if not (file := self._package.root / ".timelimit").is_file():
+            return self._derived_limit()
+        try:
+            return float(convert(cleaned_text(file).strip(), Annotated[float, Meta(gt=0, le=1e5)], strict=False))
+        except ValidationError:
+            raise SetupError(f"{file} has to hold a number of seconds.") from None
+
     def _derived_limit(self) -> float:
         from .trials import Trials
 
@@ -154,10 +159,6 @@ class PackageSolutionsSuite(SolutionsSuite):
             self.context.console.say(f"{self._name} gives no time limit, so its submissions are run to derive it.")
         limit = trials.limit().seconds
         count = sum(bool(results) for _, results in trials.outcomes(trials.bounding("lower")))
-        how = (
-            f"is derived from {plural(count, 'submission')}"
-            if count
-            else "is a guess: no accepted submission runs here"
-        )
+        how = f"is derived from {plural(count, 'submission')}" if count else "is a guess, for want of a submission"
         self._limit_note = f"Its time limit of {limit:g} s {how}; --veris-time-limit sets another."
         return limit

@@ -1,12 +1,17 @@
 """A package's overview in the terminal."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from ..judge.results import CaseResult, Verdict
 from ..judge.visible import quoted, visible
 from ..report.style import LOOKS, Style, pad, plural, seconds, width_of
 from .model import Group
-from .overview import Overview, Row
+
+if TYPE_CHECKING:
+    from .overview import Overview, Row
 
 CATCHERS_SHOWN = 3
 

@@ -12,9 +12,9 @@ from ..judge.plain import pack, unpack
 from ..judge.results import Build, CaseResult, Verdict
 from ..suites.problems import DEFAULT_PROBLEM
 from .bench import Bench, Once
-from .expectations import Breach, breaches, score_slip
+from .expectations import Breach, breaches, legacy_slip
 from .memory import Results
-from .model import ROOT, Submission
+from .model import Submission
 from .scoring import Grades
 from .timing import derive, slowest_in_time
 from .trial import Trial
@@ -129,12 +129,11 @@ class Trials:
     def _assess(self, submission: Submission, limit: float) -> Outcome:
         trial = self._trials[submission]
         grades, results = trial.grades(limit), trial.results()
-        if grades[ROOT].verdict is Verdict.IE:
-            return Outcome(trial.program.build, results, grades)
-        slips = [*filter(None, [score_slip(self._package, submission, grades)])]
-        return Outcome(
-            trial.program.build, results, grades, breaches(self._package, submission, results, grades), slips
-        )
+        outcome = Outcome(trial.program.build, results, grades)
+        if outcome.is_expected:  # after an IE, there is nothing to hold against the submission
+            outcome.breaches.extend(breaches(self._package, submission, results, grades))
+            outcome.slips.extend(filter(None, [legacy_slip(self._package, submission, results, grades)]))
+        return outcome
 
     def _shared(self, name: str, kind: type[T], work: Callable[[], T]) -> T:
         """Under xdist, the first worker to need something does the work, so that all judge by one limit."""

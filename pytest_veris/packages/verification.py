@@ -7,19 +7,17 @@ from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 
 from ..judge.errors import SetupError
-from ..judge.results import CaseResult, Finding, Verdict
-from ..report.style import plural
+from ..judge.results import Finding, Verdict
 from ..suites.suite import Context
 from . import timing
-from .audits import Audits
+from .audits import Audit, Audits
 from .bench import Bench
 from .model import ROOT, Claim, Code, Package, Submission
 from .scoring import Grades
 from .sources import UNCLEAR
-from .trials import Trials
+from .trials import Limit, Outcome, Trials
 
 CONFIGURATION, CHECKER, TIME_LIMIT = "configuration", "checker", "time-limit"
-NAMES_SHOWN = 10
 
 
 class Extra(Struct):
@@ -34,7 +32,7 @@ class Extra(Struct):
 class Verification:
     def __init__(self, package: Package, context: Context, skipped: Collection[str]) -> None:
         self.package, self.bench = package, Bench(package, context)
-        self._strict, self._skipped, self._runs_ahead = context.settings.strict, skipped, not context.is_worker
+        self._strict, self._skipped = context.settings.strict, skipped
         self._audits = Audits(self.bench)
         self._slips = list(package.findings.slips)
         self.validators = {code: name for code in package.validators if (name := self._language(code, False))}
@@ -42,6 +40,7 @@ class Verification:
         runnable = [each for each, language in self.submissions.items() if language not in skipped]
         self._trials = Trials(self.bench, runnable, context.is_worker)
         self.selected: set[str] = set()
+        """The items whose work may run ahead. Under xdist there are none."""
 
     def items(self) -> Iterator[tuple[str, Callable[[], Finding]]]:
         package = self.package
@@ -50,7 +49,7 @@ class Verification:
             yield _item_of(code), functools.partial(self._inputs, code)
         for claim in package.claims:
             yield claim.test.name, functools.partial(self._claim, claim)
-        yield CHECKER, self._checker
+        yield CHECKER, lambda: self._finding(self._audits.checker())
         for submission in self.submissions:
             yield submission.name, functools.partial(self._submission, submission)
         yield TIME_LIMIT, self._time_limit
@@ -75,16 +74,19 @@ class Verification:
         bounding = self._trials.bounding("lower", "upper") if TIME_LIMIT in self.selected else []
         return [each for each in self._trials.submissions if each.name in self.selected or each in bounding]
 
-    def _finding(self, faults: list[str], extra: Extra | None = None, case: CaseResult | None = None) -> Finding:
+    def _finding(self, audit: Audit, limit: Limit | None = None, grades: Grades | None = None) -> Finding:
         """An item fails by its faults and, under --veris-strict, by its slips."""
-        extra = extra or Extra()
-        if self._strict:
-            faults, extra.slips = faults + extra.slips, []
+        faults, slips = (audit.faults + audit.slips, []) if self._strict else (audit.faults, audit.slips)
+        extra = Extra(slips, limit.seconds, limit.origin, grades or {}) if limit else Extra(slips)
         first, _, rest = "\n".join(faults).partition("\n")
-        finding = Finding(
-            outcome="failed" if faults else "passed", message=first, details=rest, extra=to_builtins(extra)
+        return Finding(
+            outcome="failed" if faults else "passed",
+            message=first,
+            details=rest,
+            cases=[audit.case] if audit.case else [],
+            shown=0 if audit.case else None,
+            extra=to_builtins(extra),
         )
-        return replace(finding, cases=[case], shown=0) if case and faults else finding
 
     def _cannot_run(self, code: Code, language: str, is_submission: bool) -> Finding | None:
         if language in self._skipped:
@@ -100,108 +102,58 @@ class Verification:
             faults.append("no accepted submission is in a known language")
         if package.validators and not self.validators:
             faults.append("no input validator is in a known language")
-        return self._finding(faults, Extra(list(self._slips)))
+        return self._finding(Audit(faults, self._slips))
 
     def _inputs(self, validator: Code) -> Finding:
-        if excuse := self._cannot_run(validator, self.validators[validator], is_submission=False):
-            return excuse
-        rejected = _without(Verdict.AC, self._audits.inputs(validator))
-        faults = [_listed(f"rejects {plural(len(rejected), 'input')}", rejected)] if rejected else []
-        return self._finding(faults, case=next(iter(rejected), None))
+        excuse = self._cannot_run(validator, self.validators[validator], is_submission=False)
+        return excuse or self._finding(self._audits.inputs(validator))
 
     def _claim(self, claim: Claim) -> Finding:
         validators = [code for code, language in self.validators.items() if language not in self._skipped]
-        if claim.valid_input is not None and (validators or not claim.output):
-            result = self._audits.claimed_input(claim, validators)
-            if result.verdict is not (Verdict.AC if claim.valid_input else Verdict.WA):
-                fault = (
-                    "this input has to be valid, but is rejected"
-                    if claim.valid_input
-                    else "no input validator rejects this input"
-                )
-                return self._finding([fault], case=result if result.message else None)
-        if claim.output:
-            result = self._audits.claimed_output(claim)
-            if result.verdict is not (Verdict.AC if claim.accepted else Verdict.WA):
-                wanted = "accept" if claim.accepted else "reject"
-                return self._finding(
-                    [f"the checker has to {wanted} this output, but gave {result.verdict}"], case=result
-                )
-        return self._finding([])
-
-    def _checker(self) -> Finding:
-        package, audits = self.package, self._audits
-        self.bench.problem()  # it has to compile, even if it cannot be tried
-        is_plain = not package.interactor and package.passes == 1
-        shown = audits.shown_outputs() if is_plain else []
-        answers = audits.answers() if is_plain and package.checkers else []
-        junk = audits.junk() if package.checkers and not package.interactor else []
-        rejected = _without(Verdict.AC, answers)
-        failures = {
-            "does not accept what the statement shows": _without(Verdict.AC, shown),
-            "does not accept the answer": [x for x in rejected if package.polygon or x.verdict is Verdict.IE],
-            "crashes on junk": [result for result in junk if result.verdict is Verdict.IE],
-        }
-        faults = [_listed(f"the checker {text}", results) for text, results in failures.items() if results]
-        # In the Kattis format, answers may be hints for the checker. Then it accepts none of them.
-        secret = [result for result in answers if result.name.startswith("secret")]
-        is_uneven = 0 < len(_without(Verdict.AC, secret)) < len(secret)
-        slips = [_listed("the checker rejects some answers as outputs", rejected)] if is_uneven and not faults else []
-        if junk and all(result.verdict is Verdict.AC for result in junk) and is_plain:
-            slips.append("the checker accepts every kind of junk")
-        return self._finding(faults, Extra(slips), next((x for results in failures.values() for x in results), None))
+        if self.validators and not validators and not claim.output:
+            return Finding(outcome="skipped", message="every input validator is left out")
+        return self._finding(self._audits.claim(claim, validators))
 
     def _submission(self, submission: Submission) -> Finding:
-        if self._runs_ahead:
-            self._trials.start(self._wanted())
+        self._trials.start(self._wanted())
         if excuse := self._cannot_run(submission.source, self.submissions[submission], is_submission=True):
             return excuse
-        outcome = self._trials.outcome(submission)
+        name, outcome = submission.name, self._trials.outcome(submission)
         if not outcome.build.ok:
-            return Finding.of_failed_build(submission.name, outcome.build)
-        limit, cases = self._trials.limit(), list(outcome.results.values())
-        extra = Extra(
-            [f"{submission.name} {slip}" for slip in outcome.slips], limit.seconds, limit.origin, outcome.grades
-        )
-        finding = self._finding([f"{submission.name} {breach.text}" for breach in outcome.breaches], extra)
+            return Finding.of_failed_build(name, outcome.build)
+        audit = Audit([f"{name} {each.text}" for each in outcome.breaches], [f"{name} {x}" for x in outcome.slips])
+        finding = self._finding(audit, self._trials.limit(), outcome.grades)
         telling = next((breach.case for breach in outcome.breaches if breach.case), None)
         if not outcome.is_expected and not outcome.breaches:
-            broken = next((case for case in cases if case.verdict is Verdict.IE), None)
-            first, _, rest = (f"{broken.name}: {broken.message}" if broken else outcome.grades[ROOT].note).partition(
-                "\n"
-            )
-            finding = replace(finding, outcome="error", message=f"IE: {first}", details="" if broken else rest)
-            telling = broken.name if broken else None
+            telling, message = _judge_fault(outcome)
+            first, _, rest = message.partition("\n")
+            finding = replace(finding, outcome="error", message=f"IE: {first}", details=rest)
         shown = list(outcome.results).index(telling) if telling else None
-        return replace(finding, solution=submission.name, build=outcome.build, cases=cases, shown=shown)
+        return replace(finding, solution=name, build=outcome.build, cases=[*outcome.results.values()], shown=shown)
 
     def _time_limit(self) -> Finding:
-        trials, package = self._trials, self.package
-        if self._runs_ahead:
-            trials.start(self._wanted())
-        limit = trials.limit()
-        judged = list(trials.outcomes(trials.bounding("lower", "upper")))
-        lower, upper = timing.slowest_in_time(judged), timing.fastest_too_slow(judged)
-        extra, faults = Extra([], limit.seconds, limit.origin), []
+        trials, rules, audit = self._trials, self.package.timing, Audit()
+        trials.start(self._wanted())
+        limit, judged = trials.limit(), list(trials.outcomes(trials.bounding("lower", "upper")))
         if limit.origin == "assumed":
-            faults.append("there is no time limit: none is given, and no submission that bounds it from below was run")
-        # As in problemtools, a limit from the command line and the legacy margin are advice.
+            audit.faults.append("no time limit is given, and no submission that bounds it from below was run")
+        # As in problemtools, the margins of a limit from the command line, and the legacy upper one, are advice.
         is_advice = limit.origin == "overridden"
-        if limit.origin != "derived" and (tight := timing.too_tight(package.timing, limit.seconds, lower)):
-            (extra.slips if is_advice else faults).append(tight)
-        if loose := timing.too_loose(package.timing, limit.seconds, upper):
-            (extra.slips if is_advice or package.overall_only else faults).append(loose)
-        return self._finding(faults, extra)
+        tight = timing.too_tight(rules, limit.seconds, timing.slowest_in_time(judged))
+        if tight and limit.origin != "derived":
+            (audit.slips if is_advice else audit.faults).append(tight)
+        if loose := timing.too_loose(rules, limit.seconds, timing.fastest_too_slow(judged)):
+            (audit.slips if is_advice or self.package.overall_only else audit.faults).append(loose)
+        return self._finding(audit, limit)
 
 
 def _item_of(validator: Code) -> str:
     return f"validator/{validator.path.name}"
 
 
-def _without(verdict: Verdict, results: list[CaseResult]) -> list[CaseResult]:
-    return [result for result in results if result.verdict is not verdict]
-
-
-def _listed(text: str, results: list[CaseResult]) -> str:
-    more = f" and {len(results) - NAMES_SHOWN:,} more" if len(results) > NAMES_SHOWN else ""
-    return f"{text}: {', '.join(result.name for result in results[:NAMES_SHOWN])}{more}"
+def _judge_fault(outcome: Outcome) -> tuple[str | None, str]:
+    """The case that met an IE, unless it was the grading that did, and what to say of it."""
+    for case in outcome.results.values():
+        if case.verdict is Verdict.IE:
+            return case.name, f"the judging of {case.name} failed: {case.message.splitlines()[0]}"
+    return None, outcome.grades[ROOT].note

@@ -30,6 +30,12 @@ def test_a_zip_with_a_derived_limit(package, project):
     assert "derived from 1 submission" in result.text
 
 
+def test_domjudges_file_gives_the_limit(package, project):
+    package({".timelimit": b"2.5\r\n"})
+    project.write({"sol.py": RIGHT})
+    assert project.judge("sol.py", "--veris-data=p").solution["time_limit"] == 2.5
+
+
 def test_constants_leave_a_contestants_code_alone(package, project):
     package({"problem.yaml": HEAD + "constants: {n: 5}\nlimits: {time_limit: 1}\n"})
     project.write({"sol.py": f"assert len('{{{{n}}}}') == 5\n{RIGHT}"})

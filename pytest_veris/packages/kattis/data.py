@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from ...judge.errors import SetupError
+from ...judge.results import Verdict
 from ..locate import IGNORED, entries
 from ..model import EVERY_VALIDATOR, ROOT, CheckerScores, Claim, Group, Test, Words
 from ..scoring import AGGREGATIONS, VERDICT_MODES
@@ -153,7 +154,7 @@ class ModernData(Data, kw_only=True):
                 if kind == "invalid_input":
                     yield Claim(replace(test, answer=None), valid_input=False)
                 elif output.is_file():
-                    yield Claim(test, valid_input=True, output=output, accepted=kind == "valid_output")
+                    yield Claim(test, True, output, Verdict.AC if kind == "valid_output" else Verdict.WA)
                 else:
                     self.files.error(test.input, f"has no {output.name}")
 
