@@ -35,7 +35,7 @@ def overheads(folder, saves, cases):
         watch.delayafterread = None
         for _ in range(saves):
             watch.expect(READY)
-            time.sleep(1.5)  # as a person would, at the least
+            time.sleep(2)  # as a person would, at the least
             saved = time.perf_counter()
             solution.write_text(SOLUTION.format(time.time_ns()))
             watch.expect("✓".encode())

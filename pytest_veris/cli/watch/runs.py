@@ -1,4 +1,4 @@
-"""The pytest process that is judging, and the one that stands by for the next turn."""
+"""The pytest process that is judging, and those that stand by for the next turns."""
 
 import json
 import subprocess
@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 USAGE_ERROR = 4
-# The next process starts up once the run is over, or no longer feels the competition.
+STANDING_BY = 2  # Editors that format on saving save twice.
+# Processes start up once the run is over, or no longer feels the competition.
 HEAD_START = 1.0
 PATIENCE = 10
 
@@ -19,7 +20,7 @@ class Runs:
         # As a script, and with -P: neither this folder nor the user's may shadow a module.
         self._command = [sys.executable, "-P", str(Path(__file__).with_name("standby.py")), *arguments]
         self._running: subprocess.Popen[bytes] | None = None
-        self._waiting: subprocess.Popen[bytes] | None = None
+        self._waiting: list[subprocess.Popen[bytes]] = []
         self._started = 0.0
 
     @property
@@ -28,7 +29,7 @@ class Runs:
 
     def start(self, only: Collection[str], first: Collection[str]) -> None:
         """Judge `only` these cases, or all of them if there are none."""
-        self._running, self._waiting = self._waiting or self._launch(), None
+        self._running = self._waiting.pop(0) if self._waiting else self._launch()
         self._started = time.monotonic()
         assert self._running.stdin
         with suppress(OSError), self._running.stdin as orders:  # It may have failed already, and said why.
@@ -42,8 +43,8 @@ class Runs:
         if status is not None:
             self._running = None
         is_due = time.monotonic() > self._started + HEAD_START if status is None else status != USAGE_ERROR
-        if is_due and not self._waiting:
-            self._waiting = self._launch()
+        while is_due and len(self._waiting) < STANDING_BY:
+            self._waiting.append(self._launch())
         return status
 
     def cancel(self) -> None:
@@ -51,9 +52,9 @@ class Runs:
         self._running = None
 
     def forget_settings(self) -> None:
-        """The process that stands by has read the ini file already."""
-        _end(self._waiting)
-        self._waiting = None
+        """Those that stand by have read the ini file already."""
+        while self._waiting:
+            _end(self._waiting.pop())
 
     def close(self) -> None:
         self.cancel()

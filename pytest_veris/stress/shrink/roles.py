@@ -57,5 +57,5 @@ def _ceilings(cells: list[Cell]) -> list[Cell]:
     return sorted(totals, key=totals.__getitem__)
 
 
-def _integers(cells: list[Cell]) -> list[int]:
-    return [int(cell.value) for cell in cells if isinstance(cell.value, int)]
+def _integers(cells: list[Cell]) -> list[float]:
+    return [cell.value or 0 for cell in cells if isinstance(cell.value, int)]
