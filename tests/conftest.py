@@ -11,6 +11,8 @@ from bench import Bench
 
 from pytest_veris.judge.workshop import Workshop
 
+IN_CI = bool(os.environ.get("CI"))
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*programs): skipped without these programs, except in CI")
@@ -18,7 +20,7 @@ def pytest_configure(config):
 
 def pytest_runtest_setup(item):
     missing = [name for mark in item.iter_markers("needs") for name in mark.args if not starts(name)]
-    if missing and os.environ.get("VERIS_REQUIRE_TOOLS"):
+    if missing and IN_CI:
         pytest.fail(f"{', '.join(missing)} is not installed", pytrace=False)
     if missing:
         pytest.skip(f"{', '.join(missing)} is not installed")

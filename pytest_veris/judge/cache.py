@@ -14,7 +14,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
-import platformdirs
 
 from .folders import remove
 
@@ -26,10 +25,6 @@ IN_USE_SECONDS = 600
 DRAFT_PREFIX = "draft-"
 
 Manifest = dict[bytes, tuple[int, int]]
-
-
-def cache_home() -> Path:
-    return Path(os.environ.get("VERIS_CACHE") or platformdirs.user_cache_dir("pytest-veris")).absolute()
 
 
 def digest(*parts: object) -> str:

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-import platformdirs
 
 from .cleaning import cleaned_text, read_chunks
 from .errors import SetupError
+from .homes import config_home
 
 BUILT_IN = Path(__file__).with_name("languages.toml")
 PLACEHOLDERS = {
@@ -71,7 +71,7 @@ class Language(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 class Languages:
     def __init__(self, tables: Iterable[Path] = ()) -> None:
         """The built-in languages, overridden key by key: first by the user's own table, then by `tables`."""
-        users = platformdirs.user_config_path("pytest-veris") / "languages.toml"
+        users = config_home() / "languages.toml"
         self._entries: dict[str, dict[str, Any]] = tomllib.loads(BUILT_IN.read_text("utf-8"))
         self._languages = self._convert()
         for table in [*filter(os.path.exists, [users]), *tables]:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from .build import Builder, Program, Source
-from .cache import Cache, cache_home
+from .cache import Cache
 from .folders import Scratch
+from .homes import cache_home
 from .languages import Language, Languages
 from .outputs import Outputs
 from .process import Command, Limits, Run, Runner

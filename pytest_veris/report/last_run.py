@@ -7,8 +7,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..judge.cache import cache_home, digest
+from ..judge.cache import digest
 from ..judge.folders import remove
+from ..judge.homes import cache_home
 from ..judge.plain import pack, unpack
 from ..judge.results import CaseResult, RunResult
 

@@ -1,0 +1,56 @@
+"""The README, the contestants' guide and the reference say what the product does."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from pytest_veris.judge.languages import PLACEHOLDERS, Language, Languages
+from pytest_veris.options import OPTIONS
+
+TOP = Path(__file__).parents[1]
+REFERENCE = (TOP / "docs/reference.md").read_text("utf-8")
+
+
+def blocks(page, kind):
+    return re.findall(rf"^```{kind}\n(.*?)^```", (TOP / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def run(project, line):
+    return subprocess.run(line, shell=True, env=project.environment(line), capture_output=True, text=True)
+
+
+@pytest.mark.needs("g++")
+def test_the_contestants_guide(project):
+    shutil.copytree(TOP / "docs/examples/contest", project.path, dirs_exist_ok=True)
+    assert blocks("docs/contestants.md", "python") == [
+        Path(name).read_text() for name in ("check.py", "test_average.py")
+    ]
+    for line in "".join(blocks("docs/contestants.md", "sh")).splitlines():
+        done = run(project, line)
+        assert done.returncode == int("# exits with 1" in line), (line, done.stdout, done.stderr)
+        assert "--debug" not in line or "crash.cpp, line 7" in done.stdout
+
+
+def test_the_readmes_first_command(project):
+    shutil.copytree(TOP / "example_problem", project.path / "example_problem")
+    command = blocks("README.md", "sh")[0].replace("\\\n", "").rpartition("&&")[2].replace(".venv/bin/", "")
+    assert re.search(r"final verdict . AC +12 AC", run(project, command).stdout)
+
+
+def test_the_reference_is_complete(tmp_path):
+    keys = {field.name for field in msgspec.structs.fields(Language)} - {"name"}
+    names = [*keys, *(f"{{{name}}}" for name in PLACEHOLDERS), *(language.name for language in Languages())]
+    assert [name for name in names if f"`{name}`" not in REFERENCE] == []
+    assert set(re.findall(r"`(--veris-[a-z-]+)[=`]", REFERENCE)) == {option.flag for option in OPTIONS}
+    (tmp_path / "table.toml").write_text(blocks("docs/reference.md", "toml")[0])
+    assert Languages([tmp_path / "table.toml"]).named("ruby").extensions == [".rb"]
+
+
+def test_links_lead_somewhere():
+    for page in (TOP / "README.md", *TOP.glob("docs/*.md")):
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
