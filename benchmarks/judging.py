@@ -162,10 +162,9 @@ def accuracy():
             process = subprocess.Popen([shutil.which("time"), "-f%M", "-omemory", "./burn"], stdin=given)
         _, process.returncode, usage = os.wait4(process.pid, 0)
         [case] = cases()
-        yield (
-            f"{case['time'] * 1000:.1f} ms and {case['memory'] / 1e6:.1f} MB; by GNU time,"
-            f" {(usage.ru_utime + usage.ru_stime) * 1000:.1f} ms and {int(Path('memory').read_text()) * 1024 / 1e6:.1f} MB"
-        )
+        ours = f"{case['time'] * 1000:.1f} ms and {case['memory'] / 1e6:.1f} MB"
+        cpu, memory = usage.ru_utime + usage.ru_stime, int(Path("memory").read_text()) * 1024
+        yield f"{ours}; under GNU time, {cpu * 1000:.1f} ms and {memory / 1e6:.1f} MB"
 
 
 def overload():
@@ -187,7 +186,8 @@ def dialogue():
     asker = subprocess.Popen(["./asker"], stdin=replier.stdout, stdout=replier.stdin)
     _, asker.returncode, usage = os.wait4(asker.pid, 0)
     replier.communicate()
-    yield f"a direct pipe: {time.perf_counter() - start:.2f} s, of which the solution's {usage.ru_utime + usage.ru_stime:.2f} s"
+    cpu = usage.ru_utime + usage.ru_stime
+    yield f"a direct pipe: {time.perf_counter() - start:.2f} s, of which the solution's {cpu:.2f} s"
     seconds, _ = judge("asker", "data", "--veris-interactor=replier", "--veris-protocol=kattis", "--veris-json=r.json")
     yield f"judged and recorded: {seconds:.2f} s, of which the solution's {cases()[0]['time']:.2f} s"
 

@@ -1,6 +1,6 @@
 """What every pytest run loads: the options, the public fixture, and the decision whether this run is ours."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import pytest
 
@@ -21,7 +21,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
             group.addoption(option.flag, action=action, metavar=option.kind, help=option.help)
         else:
             group.addoption(option.flag, action="store_true", default=None, help=option.help)
-        parser.addini(option.key, f"as {option.flag}", type="linelist" if option.repeats else None, default=None)
+        kind: Literal["linelist", "string"] = "linelist" if option.repeats else "string"
+        parser.addini(option.key, f"as {option.flag}", kind, default=None)
 
 
 @pytest.hookimpl(trylast=True)

@@ -2,13 +2,11 @@
 
 import json
 import os
-import signal
-import threading
 from collections import defaultdict
 from collections.abc import Generator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pytest
 
@@ -24,6 +22,7 @@ from ..report.json_report import json_report
 from ..suites.suite import Context, Job, Suite
 from .configuration import Configuration
 from .entry import SESSION
+from .interpreter import adjust_interpreter
 from .items import Group, JobItem, id_part, node_id
 from .modes import make_suite
 from .reports import Findings, shape_report
@@ -53,13 +52,14 @@ class Session:
         self._was_interrupted = True  # until the suite is made
         self._cleanup = ExitStack()
         config.add_cleanup(self._cleanup.close)
-        self._treat_sigterm_as_interrupt()
+        adjust_interpreter(self._cleanup)
         settings = configuration.settings
         jobs = (
             1 if self._is_worker else settings.jobs or default_jobs(int((settings.memory_limit or USUAL_MEMORY) * MIB))
         )
         workshop = Workshop(jobs, filter(None, [settings.languages]), has_neighbours=self._is_worker)
         self._cleanup.callback(lambda: workshop.close(self._was_interrupted))
+        workshop.runner.warm_up(min(jobs, 2))
         terminal = Terminal(config)
         self._named_ids = self._take_ids_from_arguments(settings.solution)
         context = Context(
@@ -234,8 +234,3 @@ class Session:
 
     def _is_named(self, job: Job) -> bool:
         return node_id(job) in self._named_ids
-
-    def _treat_sigterm_as_interrupt(self) -> None:
-        if threading.current_thread() is threading.main_thread():
-            before: Any = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            self._cleanup.callback(signal.signal, signal.SIGTERM, before)

@@ -55,8 +55,8 @@ class Program:
         return list(self._argv(limits.memory))
 
     def shorten(self, printed: bytes) -> bytes:
-        """Its messages, without the cache's path before its files' names."""
-        return printed.replace(os.fsencode(f"{self.folder}{os.sep}"), b"") if printed else printed
+        """Its messages, with LF for CRLF, and without the cache's path before its files' names."""
+        return printed and printed.replace(os.fsencode(f"{self.folder}{os.sep}"), b"").replace(b"\r\n", b"\n")
 
     def _fill(self, memory: int) -> list[str]:
         stack = min(memory, 1024 * MIB)  # the most that a JVM takes

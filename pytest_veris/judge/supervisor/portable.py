@@ -98,8 +98,7 @@ class Portable(System):
         return request
 
     def spawn(self, command: dict[str, Any], stdin: int, stdout: int, stderr: int) -> Child:
-        if sys.platform != "win32":
-            _raise_stack_limit(command["limits"]["stack"] or command["limits"]["memory"])
+        _raise_stack_limit(command["limits"]["stack"] or command["limits"]["memory"])
         popen = subprocess.Popen(
             command["argv"],
             cwd=command["folder"],
@@ -151,9 +150,9 @@ class Portable(System):
 
 
 def _raise_stack_limit(wanted: int) -> None:
-    assert sys.platform != "win32"
-    import resource
+    if sys.platform != "win32":  # there a program's stack is fixed when it is linked
+        import resource
 
-    hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
-    with suppress(ValueError, OSError):  # macOS refuses some sizes below the hard limit too
-        resource.setrlimit(resource.RLIMIT_STACK, (wanted if hard < 0 else min(wanted, hard), hard))
+        hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
+        with suppress(ValueError, OSError):  # macOS refuses some sizes below the hard limit too
+            resource.setrlimit(resource.RLIMIT_STACK, (wanted if hard < 0 else min(wanted, hard), hard))
