@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from ..judge.results import CaseResult, Finding, SolutionResult, Verdict, final_verdict
-from ..report.style import plural
+from ..report.style import plural, seconds
 from . import timing
 from .model import ROOT, Group, Submission, Test
 from .scoring import Grades, points, shown_groups
@@ -23,6 +23,11 @@ class Row(Struct):
     def remembered(self) -> str:
         count, total = sum(case.cached for case in self.record.cases), len(self.record.results)
         return "" if not count else "remembered" if count == total else f"{count} remembered"
+
+    @property
+    def worst(self) -> str:
+        times = [timing.time_taken(case) for case in self.record.cases]
+        return seconds(max(times)) if times else ""
 
     def results_in(self, group: Group) -> list[CaseResult | None]:
         return [self.record.results.get(child.name) for child in group.children if isinstance(child, Test)]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..judge.results import CaseResult, Verdict
 from ..judge.visible import quoted, visible
-from ..report.style import LOOKS, Style, pad, plural, seconds, width_of
+from ..report.style import LOOKS, Style, pad, plural, width_of
 from .model import Group
 
 if TYPE_CHECKING:
@@ -54,9 +54,8 @@ def _matrix_by(overview: Overview, style: Style, by_case: bool) -> list[str]:
             else _cell(overview, row, group, style)
             for group in overview.groups
         ]
-        worst = seconds(record.slowest.time) if record.slowest else ""
         note = style.dim(row.remembered) if record.expected else style.tint("unexpected", Verdict.WA)
-        rows.append([quoted(row.submission.name), verdict, worst, *cells, note])
+        rows.append([quoted(row.submission.name), verdict, row.worst, *cells, note])
     return table(rows)
 
 

@@ -29,7 +29,12 @@ class Bound(Struct, frozen=True):
 
     @property
     def time(self) -> float:
-        return self.case.elapsed if self.case.verdict is Verdict.TLE else self.case.time
+        return time_taken(self.case)
+
+
+def time_taken(case: CaseResult) -> float:
+    """The formats count CPU time, but a run may also have been too slow by being idle."""
+    return case.elapsed if case.verdict is Verdict.TLE else case.time
 
 
 def slowest_in_time(judged: Judged) -> Bound | None:

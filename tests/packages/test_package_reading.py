@@ -83,7 +83,7 @@ def test_what_cannot_be_judged_is_refused_with_its_cause(package, files, message
     [
         ({"data/secret/c.ans": ""}, "data/secret/c.ans: this answer has no input"),
         ({"data/secret/c.IN": ""}, "in lower case"),
-        (cases(secret__g__a=1) | {"data/secret/g/test_group.yaml": ""}, "lies beside groups"),
+        (cases(secret__g__a=1) | {"problem.yaml": SCORING, "data/secret/g/test_group.yaml": ""}, "beside groups"),
         (LEGACY | {"output_validators/a.py": ""}, "is unused"),
         ({"static_validator/a.py": ""}, "not run"),
         ({"submissions/accepted/right.py": None}, "holds no submission"),
@@ -91,6 +91,12 @@ def test_what_cannot_be_judged_is_refused_with_its_cause(package, files, message
 )
 def test_errors(package, files, message):
     assert message in "\n".join(read_package(package(files)).findings.errors)
+
+
+def test_without_scores_groups_beside_cases_are_only_a_slip(package):
+    root = package(cases(secret__g__a=1) | {"data/secret/g/test_group.yaml": "args: [x]"})
+    assert [test.args for test in by_name(root).values()] == [(), (), (), ("x",)]
+    assert read_package(root).findings.errors == []
 
 
 def test_links(package):

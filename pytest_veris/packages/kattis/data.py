@@ -165,8 +165,8 @@ class ModernData(Data, kw_only=True):
 
     def _group(self, folder: Path, parent: Arguments) -> Group:
         name, own = self.name(folder), self._settings(folder, parent)
-        subgroups = name == "secret" and any(folder.glob("*/test_group.yaml"))
-        children = tuple(self._subgroups(folder, own) if subgroups else self._tests(folder, own))
+        groups = self._subgroups(folder) if name == "secret" else []
+        children = tuple(self._group(path, own) for path in groups) or tuple(self._tests(folder, own))
         if not self.scoring or name == "sample":
             if own.max_score or own.score_aggregation or own.require_pass:
                 self.files.slip(folder / "test_group.yaml", "sets how to score cases that earn no score")
@@ -179,24 +179,23 @@ class ModernData(Data, kw_only=True):
             self.files.error(folder, "has a max_score, so each of its groups needs one too")
         points = best / max(len(children), 1) if aggregation == "sum" else best
         scores = "forbidden" if aggregation == "pass-fail" else "capped"
+        scored = (x if isinstance(x, Group) else replace(x, points=points, checker_scores=scores) for x in children)
         return Group(
             name=name,
-            children=children
-            if subgroups
-            else tuple(replace(x, points=points, checker_scores=scores) for x in children),
+            children=tuple(scored),
             aggregation=aggregation,
             bounds=(0, best),
             requires=(own.require_pass,) if isinstance(own.require_pass, str) else own.require_pass,
         )
 
-    def _subgroups(self, secret: Path, settings: Arguments) -> Iterator[Test | Group]:
-        for name in self.listing(secret)[0]:
-            if (secret / name / "test_group.yaml").is_file():
-                yield self._group(secret / name, settings)
-            else:
-                self.files.error(
-                    secret / name, "lies beside groups, so it has to be in a folder with a test_group.yaml"
-                )
+    def _subgroups(self, secret: Path) -> list[Path]:
+        """Groups beside loose cases are read as plain folders, so that every case is still judged."""
+        groups = [path.parent for path in sorted(secret.glob("[!.-]*/test_group.yaml"))]
+        if groups and (loose := [x for x in entries(secret) if x not in groups and (x.is_dir() or x.suffix == ".in")]):
+            report = self.files.error if self.scoring else self.files.slip
+            report(loose[0], "lies beside groups, so it has to be in a folder with a test_group.yaml")
+            return []
+        return groups
 
     def _tests(self, folder: Path, settings: Arguments, answered: bool = True) -> Iterator[Test]:
         names, held = self.listing(folder, answered)
@@ -204,7 +203,7 @@ class ModernData(Data, kw_only=True):
         for stem, name in sorted((name.removesuffix(".in"), name) for name in names):
             if held[name].is_dir():
                 if (folder / name / "test_group.yaml").exists() and self.name(folder).startswith(JUDGED):
-                    self.files.slip(folder / name, "is too deep to be a group; only its arguments apply")
+                    self.files.slip(folder / name, "cannot be a group here; only its arguments apply")
                 yield from self._tests(folder / name, self._settings(folder / name, settings), answered)
                 continue
             own = settings
