@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..judge.results import CaseResult, Verdict
 from .globs import matches
-from .model import ROOT, Package, Rule, Submission, Verdicts
+from .model import ANY, ROOT, Package, Rule, Submission, Verdicts
 from .scoring import Grades, within
 
 
@@ -20,7 +21,11 @@ def breaches(
     package: Package, submission: Submission, results: Mapping[str, CaseResult], grades: Grades
 ) -> list[Breach]:
     check = _overall if package.overall_only else _case_by_case
-    return [breach for rule in submission.rules for breach in check(rule, results, grades)]
+    rules = submission.rules
+    if package.polygon and any(case.score is not None for case in results.values()):
+        # Points from the checker are not a plain OK, so they are rejection enough.
+        rules = tuple(replace(rule, required=ANY) if Verdict.WA in rule.required else rule for rule in rules)
+    return [breach for rule in rules for breach in check(rule, results, grades)]
 
 
 def legacy_slip(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from pathlib import PurePosixPath
 from statistics import fmean
 
 from msgspec import Struct
@@ -103,9 +104,10 @@ class _Grading:
         for name in filter(self._groups.__contains__, group.requires):
             if (needed := self._group(self._groups[name])).verdict is not Verdict.AC:
                 return Grade(final_verdict([own.verdict, needed.verdict]), note=needed.note or f"needs {name}")
-        if self._package.scoring and not within(own.score, group.bounds):
-            low, high = group.bounds
-            raise JudgeError(f"the score {own.score:g} of data/{group.name} is outside its range, {low:g} to {high:g}")
+        # Polygon puts no bound on the points that a checker gives.
+        if self._package.scoring and not self._package.polygon and not within(own.score, group.bounds):
+            (low, high), folder = group.bounds, PurePosixPath("data", group.name)
+            raise JudgeError(f"the score {own.score:g} of {folder} is outside its range, {low:g} to {high:g}")
         return own
 
     def _case(self, group: Group, test: Test) -> Grade:

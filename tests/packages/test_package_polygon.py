@@ -76,6 +76,13 @@ def test_a_standard_package_is_generated_and_scored(project, verify):
     }
 
 
+def test_the_checkers_points_have_no_bound(project, verify):
+    points = "if a != b: print('points 90', file=sys.stderr)\nsys.exit(7 * (a != b))"
+    write(project, {"files/check.py": STANDARD["files/check.py"].replace("sys.exit(a != b)", points)})
+    result = verify("-k", "late")
+    assert (result.ret, result.report["solutions"][0]["score"]) == (0, 160)
+
+
 def test_an_edited_generator_is_run_again(project, verify):
     write(project)
     assert verify("-k", "validator").ret == 0

@@ -166,11 +166,11 @@ class ModernData(Data, kw_only=True):
     def _group(self, folder: Path, parent: Arguments) -> Group:
         name, own = self.name(folder), self._settings(folder, parent)
         groups = self._subgroups(folder) if name == "secret" else []
-        children = tuple(self._group(path, own) for path in groups) or tuple(self._tests(folder, own))
+        children: list[Test | Group] = [*(self._group(x, own) for x in groups)] or [*self._tests(folder, own)]
         if not self.scoring or name == "sample":
             if own.max_score or own.score_aggregation or own.require_pass:
                 self.files.slip(folder / "test_group.yaml", "sets how to score cases that earn no score")
-            return Group(name=name, children=children, bounds=(0, 0))
+            return Group(name=name, children=tuple(children), bounds=(0, 0))
         aggregation = own.score_aggregation or ("sum" if name == "secret" else "pass-fail")
         best = float((own.max_score or ("100" if name == "secret" else "inf")).replace("unbounded", "inf"))
         if aggregation == "pass-fail" and best == math.inf:
