@@ -4,9 +4,9 @@ from decimal import Decimal
 from pathlib import Path
 
 import msgspec
-import platformdirs
 
 from ..judge.errors import SetupError
+from ..judge.homes import state_home
 
 
 class Answers(msgspec.Struct):
@@ -35,4 +35,4 @@ class Answers(msgspec.Struct):
 
 
 def _path(key: str) -> Path:
-    return platformdirs.user_state_path("pytest-veris") / "answers" / f"{key}.json"
+    return state_home() / "answers" / f"{key}.json"

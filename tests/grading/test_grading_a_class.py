@@ -167,3 +167,11 @@ def test_gradescope(grade, project):
     ]
     assert results["tests"][1]["output"].endswith("No.\n<b>\n")
     assert {each["output_format"] for each in (results, *results["tests"])} == {"text"}
+
+
+def test_a_students_conftest_is_not_imported_from_inside_the_class(project):
+    skeleton = json.dumps({"descriptor": "HW", "tests": {"t": {"command": "true"}}})
+    project.write({"hw.json": skeleton, "test_student/conftest.py": "open('imported', 'w')"})
+    for options in (["--veris-skeleton=hw.json", "--veris-submissions=."], ["--lf"]):
+        project.run(*options).stdout.fnmatch_lines(["test_student  *"])
+    assert not (project.path / "imported").exists()

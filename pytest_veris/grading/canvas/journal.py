@@ -14,9 +14,9 @@ from urllib.parse import quote
 
 import filelock
 import msgspec
-import platformdirs
 
 from ...judge.errors import SetupError
+from ...judge.homes import state_home
 
 FORMAT = 1
 Delivery = Literal["unknown", "sent", "refused"]
@@ -81,7 +81,7 @@ class Journal:
 @contextmanager
 def open_journal(url: str, assignment: int) -> Iterator[Journal]:
     """It belongs to the user, not to a folder, so an upload from anywhere knows what was sent."""
-    folder = platformdirs.user_state_path("pytest-veris") / "canvas"
+    folder = state_home() / "canvas"
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     path = folder / f"{quote(url.partition('://')[2], safe='')}-{assignment}.jsonl"
     try:
