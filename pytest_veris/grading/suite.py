@@ -12,17 +12,15 @@ from msgspec.structs import replace
 
 from ..judge.cache import digest
 from ..judge.errors import JudgeError, SetupError
-from ..judge.results import Build, CaseResult, Finding, SolutionResult, Verdict
+from ..judge.results import Build, Finding, SolutionResult, Verdict
 from ..report.style import Style
-from ..suites.suite import Context, Ending, Job, Suite, award
+from ..suites.suite import Context, Ending, Job, Suite, award, backstop
 from . import exports, views
 from .assignment import Assignment
 from .examiner import DEFAULT_TIMEOUT, Mark
 from .grades import Grade, Gradebook
 from .programs import lack
 from .sitting import Sitting
-
-BACKSTOP_SECONDS, BACKSTOP_TIMEOUTS = 180, 60
 
 
 class Extra(msgspec.Struct, frozen=True):
@@ -44,11 +42,11 @@ class ClassSuite(Suite):
         self._points: dict[str, dict[str, Decimal]] = defaultdict(dict)
         self._faults: dict[str, None] = {}
         self._is_ever_present: dict[int, bool] = {}
-        backstop = BACKSTOP_SECONDS + BACKSTOP_TIMEOUTS * sum(float(each.timeout or DEFAULT_TIMEOUT) for each in tests)
+        patience = backstop(sum(float(each.timeout or DEFAULT_TIMEOUT) for each in tests))
         for student, sitting in self._sittings.items():
             self.run.solutions.append(SolutionResult(path=student, case_names=list(self._index)))
             for index, check in enumerate(tests):
-                work, timeout = functools.partial(self._finish, sitting, index), backstop * (not check.prompt_for_score)
+                work, timeout = functools.partial(self._finish, sitting, index), patience * (not check.prompt_for_score)
                 self.jobs.append(Job(group=student, name=check.name, work=work, timeout=timeout))
 
     def start(self, jobs: Sequence[Job], ahead: bool) -> None:
@@ -59,8 +57,6 @@ class ClassSuite(Suite):
                 self._sittings[student].begin(count)
 
     def absorb(self, job: Job, finding: Finding) -> None:
-        if finding.outcome == "error" and not finding.solution:  # the judge itself failed
-            finding = Finding.of_case(job.group, CaseResult(name=job.name, verdict=Verdict.IE, message=finding.message))
         super().absorb(job, finding)
         extra = msgspec.convert(finding.extra, Extra) if finding.extra else Extra()
         self._points[job.group][job.name] = extra.points

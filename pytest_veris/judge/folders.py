@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -57,16 +56,21 @@ def remove(path: Path) -> None:
     except FileNotFoundError:
         pass
     except OSError:
-        with suppress(RecursionError):
-            shutil.rmtree(path, ignore_errors=True)
-            if os.path.lexists(path):
-                _unlock(path)
-                shutil.rmtree(path, ignore_errors=True)
+        with suppress(OSError):
+            _remove_tree(path)
 
 
-def _unlock(path: Path) -> None:
-    with suppress(OSError):
-        if not path.is_symlink():
-            path.chmod(0o700)
-            for child in path.iterdir():
-                _unlock(child)
+def _remove_tree(top: Path) -> None:
+    """Unlike shutil.rmtree, it gets through locked folders and any depth: each folder is first moved to the top."""
+    top.chmod(0o700)
+    folders, prefix = [os.fspath(top)], os.path.join(top, os.urandom(8).hex())
+    for folder in folders:
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir(follow_symlinks=False):
+                os.chmod(entry, 0o700)
+                os.rename(entry, moved := f"{prefix}{len(folders)}")
+                folders.append(moved)
+            else:
+                os.unlink(entry)
+    for folder in reversed(folders):
+        os.rmdir(folder)

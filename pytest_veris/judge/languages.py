@@ -18,7 +18,7 @@ from .homes import config_home
 BUILT_IN = Path(__file__).with_name("languages.toml")
 PLACEHOLDERS = {
     *("tool", "flags", "run_flags", "sources", "main", "class", "binary", "build", "origin"),
-    *("support", "tool_cache", "memory_mib", "stack_mib", "stack_kib"),
+    *("support", "tool_cache", "memory_mib", "heap_mib", "stack_mib", "stack_kib"),
 }
 PROGRAM_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90\x00")
 

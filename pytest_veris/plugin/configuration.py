@@ -1,5 +1,6 @@
 """Gathering the settings: from the ini file, the last run if it is being repeated, and the command line."""
 
+import re
 import shlex
 import tomllib
 from pathlib import Path
@@ -81,22 +82,25 @@ class Configuration:
 
 
 def _from_file(config: pytest.Config) -> dict[Option, Any]:
-    given = {}
+    given: dict[Option, Any] = {}
+    is_ini = bool(config.inipath and config.inipath.suffix != ".toml")
     for option in OPTIONS:
         try:
             value = config.getini(option.key)
         except (TypeError, pytest.UsageError):
             value = _native_toml_value(config, option.key)
-        if value not in (None, "", []):
-            values = value if isinstance(value, list) else [value]
-            given[option] = (
-                [*map(str, values)]
-                if option.repeats
-                else shlex.join(map(str, values))
-                if isinstance(value, list)
-                else str(value)
-            )
+        if value in (None, "", []):
+            continue
+        texts = [*map(str, value if isinstance(value, list) else [value])]
+        texts = [*map(_bare, texts)] if is_ini else texts
+        given[option] = texts if option.repeats else shlex.join(texts) if isinstance(value, list) else texts[0]
     return given
+
+
+def _bare(text: str) -> str:
+    """An ini file knows neither comments after a value nor quotes around it, but people type both."""
+    quoted = re.fullmatch(r"""(["'])([^"']*)\1(\s+[#;].*)?""", text)
+    return quoted[2] if quoted else re.sub(r"\s+[#;](\s.*)?$", "", text)
 
 
 def _native_toml_value(config: pytest.Config, key: str) -> Any:

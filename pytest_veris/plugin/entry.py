@@ -1,5 +1,6 @@
 """What every pytest run loads: the options, the public fixture, and the decision whether this run is ours."""
 
+import os
 from typing import TYPE_CHECKING, Literal
 
 import pytest
@@ -23,6 +24,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
             group.addoption(option.flag, action="store_true", default=None, help=option.help)
         kind: Literal["linelist", "string"] = "linelist" if option.repeats else "string"
         parser.addini(option.key, f"as {option.flag}", kind, default=None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """pytest is about to import conftest.py from here and from test*/. In a class, those could be a student's."""
+    known = early_config.known_args_namespace
+    is_class = any(getattr(known, key) or _is_set(early_config, key) for key in ("veris_skeleton", "veris_submissions"))
+    if getattr(known, "lf", False) and not known.file_or_dir:  # pytest's cache is not open yet
+        stored = early_config.rootpath / os.path.expandvars(early_config.getini("cache_dir")) / "v" / LAST_SETTINGS
+        is_class |= os.path.isfile(stored) and b'"skeleton":' in stored.read_bytes()
+    known.noconftest |= is_class
 
 
 @pytest.hookimpl(trylast=True)

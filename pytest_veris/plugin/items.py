@@ -1,5 +1,6 @@
 """Jobs as pytest's nodes."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,8 +25,16 @@ def id_part(name: str) -> str:
     return TROUBLESOME.sub(encode, name)
 
 
-def node_id(job: Job) -> str:
-    return f"{id_part(job.group)}::{id_part(job.name)}"
+def group_id(group: str, config: pytest.Config) -> str:
+    """Like a test file's, it is relative to pytest's root folder, so that `--lf` works from anywhere below that."""
+    path = Path(os.path.normpath(config.invocation_params.dir / group))
+    is_moved = config.invocation_params.dir != config.rootpath and path.is_relative_to(config.rootpath)
+    return id_part(path.relative_to(config.rootpath).as_posix() if is_moved else group)
+
+
+def jobs_by_node_id(jobs: list[Job], config: pytest.Config) -> dict[str, Job]:
+    groups = {group: group_id(group, config) for group in {job.group for job in jobs}}
+    return {f"{groups[job.group]}::{id_part(job.name)}": job for job in jobs}
 
 
 class Group(pytest.Collector):
@@ -60,7 +69,7 @@ class JobItem(pytest.Function):
             self.finding = Finding(outcome="error", message=f"IE: {first}", details=rest)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.config.rootpath / id_part(self.job.group), 0, self.nodeid.replace("::", ": ")
+        return self.config.rootpath / self.nodeid.partition("::")[0], 0, f"{id_part(self.job.group)}: {self.name}"
 
 
 def _needs_suite(_veris_suite: object) -> None:

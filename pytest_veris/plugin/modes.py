@@ -1,5 +1,9 @@
 """Choosing the suite for a run. Each is imported only when it is used."""
 
+from pathlib import Path
+
+from msgspec.structs import replace
+
 from .. import options
 from ..packages.locate import enclosing_package
 from ..suites.suite import Context, Suite
@@ -19,6 +23,9 @@ def make_suite(context: Context) -> Suite:
         from ..packages.suite import PackagesSuite
 
         return PackagesSuite(context)
+    if settings.solution and not (settings.data or settings.package):
+        settings = replace(settings, package=_own_package(settings.solution[0]))
+        context = replace(context, settings=settings)
     if settings.package or (settings.data and enclosing_package(settings.data)):
         from ..packages.solutions import PackageSolutionsSuite
 
@@ -26,3 +33,9 @@ def make_suite(context: Context) -> Suite:
     from ..suites.solutions import SolutionsSuite
 
     return SolutionsSuite(context)
+
+
+def _own_package(solution: Path) -> Path | None:
+    """The package in whose top folder the solution lies, or among whose submissions."""
+    owners = (folder.parent for folder in solution.parents if folder.name in ("submissions", "solutions"))
+    return next((folder for folder in (solution.parent, *owners) if enclosing_package(folder) == folder), None)

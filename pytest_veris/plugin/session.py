@@ -23,7 +23,7 @@ from ..suites.suite import Context, Job, Suite
 from .configuration import Configuration
 from .entry import SESSION
 from .interpreter import adjust_interpreter
-from .items import Group, JobItem, id_part, node_id
+from .items import Group, JobItem, group_id, id_part, jobs_by_node_id
 from .modes import make_suite
 from .reports import Findings, shape_report
 from .reruns import Reruns
@@ -75,8 +75,9 @@ class Session:
         self._cleanup.callback(workshop.stop)
         if self._is_controller:
             self._suite.prepare()  # so that the workers find the builds in the cache
+            self._suite.run.notes += ["Under xdist, its workers replace --veris-jobs."] if settings.jobs else []
         self._was_interrupted = False
-        self._jobs = {node_id(job): job for job in self._suite.jobs}
+        self._jobs = jobs_by_node_id(self._suite.jobs, config)
         self._findings = Findings(self._jobs)
         self._reruns = Reruns(config, is_narrowed=bool(settings.case or self._named_ids))
         self._attach_views(terminal)
@@ -110,9 +111,10 @@ class Session:
         if isinstance(collector, pytest.Session):
             groups: dict[str, list[Job]] = defaultdict(list)
             for job in self._suite.jobs:
-                groups[id_part(job.group)].append(job)
+                groups[job.group].append(job)
             report.result[:0] = [
-                Group.from_parent(collector, name=name, nodeid=name, jobs=jobs) for name, jobs in groups.items()
+                Group.from_parent(collector, name=id_part(name), nodeid=group_id(name, self._config), jobs=jobs)
+                for name, jobs in groups.items()
             ]
         return report
 
@@ -233,4 +235,4 @@ class Session:
         return {word.removeprefix("./") for word in ids if "::" in word}
 
     def _is_named(self, job: Job) -> bool:
-        return node_id(job) in self._named_ids
+        return f"{id_part(job.group)}::{id_part(job.name)}" in self._named_ids

@@ -2,11 +2,13 @@
 
 import shutil
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
 INTERVAL = 0.08
+SHARE_OF_A_CORE = 0.02
 # Lines are not wrapped, so that their number is known however narrow the window becomes.
 NO_WRAP, WRAP, ERASE_DOWN = "\x1b[?7l", "\x1b[?7h", "\x1b[J"
 
@@ -32,10 +34,13 @@ class Live:
             self._stopped.set()
 
     def _refresh(self) -> None:
-        while not self._stopped.wait(INTERVAL):
+        cost = 0.0
+        while not self._stopped.wait(max(INTERVAL, cost / SHARE_OF_A_CORE)):
             with self._lock:
                 if not self._stopped.is_set():
+                    start = time.thread_time()
                     self._show(self._draw())
+                    cost = time.thread_time() - start
 
     def _show(self, lines: list[str]) -> None:
         room = max(3, shutil.get_terminal_size().lines - 1)

@@ -22,14 +22,10 @@ from ..report.style import Style
 from ..report.summary import verdict_lines
 from .answers import AnswerWriter
 from .problems import DEFAULT_PROBLEM, problem_from, solution_source
-from .suite import Context, Ending, Job, Suite, award
+from .suite import Context, Ending, Job, Suite, award, backstop
 
 if TYPE_CHECKING:
     from ..judge.solution import Solution
-
-BACKSTOP_SECONDS = 180
-BACKSTOP_LIMITS = 60
-"""A job may wait for its own run, its neighbours' and a confirmation, all on an overloaded machine."""
 
 
 class Contender:
@@ -139,11 +135,6 @@ class SolutionsSuite(Suite):
             contender.building.exception() or contender.building.result().build.ok for contender in self.contenders
         )
 
-    def absorb(self, job: Job, finding: Finding) -> None:
-        if finding.outcome == "error" and not finding.solution:  # the judge itself failed
-            finding = Finding.of_case(job.group, CaseResult(name=job.name, verdict=Verdict.IE, message=finding.message))
-        super().absorb(job, finding)
-
     def snapshot(self, solution: SolutionResult) -> SolutionResult:
         building = next(contender.building for contender in self.contenders if contender.record is solution)
         is_built = building.done() and not building.cancelled() and not building.exception()
@@ -177,7 +168,7 @@ class SolutionsSuite(Suite):
         return Solution(self.judge, program)
 
     def _add_jobs(self, contender: Contender) -> None:
-        timeout = BACKSTOP_SECONDS + BACKSTOP_LIMITS * self.judge.problem.passes * (contender.record.time_limit or 0)
+        timeout = backstop(self.judge.problem.passes * (contender.record.time_limit or 0))
         for number, case in enumerate(self.data.cases):
             work = functools.partial(self._finish, contender, number, case)
             job = Job(group=contender.record.path, name=case.name, work=work, timeout=timeout)

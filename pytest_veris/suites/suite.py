@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..judge.results import Finding, RunResult, SolutionResult, Standing, Verdict, final_verdict
+from ..judge.results import CaseResult, Finding, RunResult, SolutionResult, Standing, Verdict, final_verdict
 from ..judge.workshop import Workshop
 from ..report.style import Style
 from .settings import Settings
@@ -46,7 +46,8 @@ class Context(Struct, frozen=True, kw_only=True):
 
     def label(self, path: Path) -> str:
         """A path as the user would type it."""
-        return path.relative_to(self.folder).as_posix() if path.is_relative_to(self.folder) else os.fspath(path)
+        is_near = path.is_relative_to(self.folder) or path.parts[:2] == self.folder.parts[:2]
+        return Path(os.path.relpath(path, self.folder)).as_posix() if is_near else os.fspath(path)
 
 
 class Job(Struct, kw_only=True, eq=False):
@@ -104,12 +105,13 @@ class Suite:
 
     def absorb(self, job: Job, finding: Finding) -> None:
         """Take a job's finding into `run`. Under xdist, findings come from other processes, in any order."""
-        if finding.solution:
-            if len(self._by_path) != len(self.run.solutions):
-                self._by_path = {solution.path: solution for solution in self.run.solutions}
-            solution = self._by_path[finding.solution]
+        if len(self._by_path) != len(self.run.solutions):
+            self._by_path = {solution.path: solution for solution in self.run.solutions}
+        if solution := self._by_path.get(finding.solution or job.group):
             solution.build = finding.build or solution.build
             solution.results.update((case.name, case) for case in finding.cases)
+            if finding.outcome == "error" and not finding.solution and job.name in solution.case_names:
+                solution.results[job.name] = CaseResult(name=job.name, verdict=Verdict.IE, message=finding.message)
 
     def snapshot(self, solution: SolutionResult) -> SolutionResult:
         """A solution as it is now, for the thread that draws the grid."""
@@ -139,6 +141,11 @@ class Suite:
 
     def close(self) -> None:
         """Called last, however the run ends."""
+
+
+def backstop(time_limit: float) -> float:
+    """A job may wait for its own run, its neighbours' and a confirmation, all on an overloaded machine."""
+    return 180 + 60 * time_limit
 
 
 def award(solution: SolutionResult, key: str, ending: Ending) -> None:

@@ -104,6 +104,16 @@ def test_java_out_of_memory_and_deep_recursion(bench):
     assert bench.judge(program, "-1", memory=256).verdict == "MLE"
 
 
+@needs("javac")
+def test_garbage_alone_does_not_take_java_past_the_memory_limit(bench):
+    code = """
+        public class A { public static void main(String[] a) { byte[][] live = new byte[60][];
+          for (int i = 0; i < 1500; i++) java.util.Arrays.fill(live[i % 60] = new byte[1 << 20], (byte) 1);
+          live = null; System.out.println(new byte[170 << 20].length >> 20); } }
+    """
+    assert bench.judge(bench.build("A.java", code), answer="170", time=20, memory=256).verdict == "AC"
+
+
 def test_the_search_for_a_public_class_survives_any_text():
     rng = random.Random(1)
     parts = ["public ", "class ", "A ", "{", "}", '"', "'", "/*", "*/", "//", "\n", "\\", '"""']

@@ -123,6 +123,12 @@ def test_filling_the_folder_is_stopped(bench, monkeypatch):
     assert bench.judge(code).verdict == "OLE"
 
 
+def test_folders_nested_without_end_are_stopped_and_removed(bench):
+    code = "import os, time\nfor _ in range(3000): os.mkdir('a'); os.chdir('a')\ntime.sleep(60)"
+    assert bench.judge(code).verdict == "OLE"
+    assert not [path for path in bench.workshop.scratch.root.iterdir() if path.is_dir()]
+
+
 def test_data_that_vanishes_is_not_the_solutions_fault(bench):
     result = bench.judge(f"import os; os.remove({str(bench.folder / '1.ans')!r}); print(1)", answer="2")
     assert result.verdict == "IE"

@@ -176,3 +176,10 @@ def test_the_sandbox_hides_the_answers(project):
     assert project.judge("cheat.py", "--veris-sandbox=on").solution["verdict"] == "AC"
     result = project.judge("sol.cpp", "--veris-sandbox=on")
     assert [(case["verdict"], case["message"]) for case in result.cases.values()] == [("AC", ""), ("RE", "SIGABRT")]
+
+
+@pytest.mark.parametrize("solution", ["sol.py", "submissions/accepted/sol.py"])
+def test_a_solution_inside_a_package_is_judged_by_it(project, solution):
+    project.write({solution: "print(1.04)", "problem.yaml": "name: P\nvalidator_flags: float_tolerance 0.1"})
+    result = project.cases({1: ("", "1")}, "data/secret").judge(solution, "--veris-time-limit=2")
+    assert (result.verdicts, "its settings apply" in result.text) == ({"secret/1": "AC"}, True)

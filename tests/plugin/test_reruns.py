@@ -45,6 +45,14 @@ def test_lf_after_an_ordinary_run_is_ordinary(problem):
     assert "sol.py" not in result.text
 
 
+def test_lf_from_another_folder_of_the_project(problem, monkeypatch):
+    problem.write({"pytest.ini": ""}).judge(*FULL)
+    monkeypatch.chdir("data")
+    result = problem.run("--lf")
+    result.assert_outcomes(failed=2, deselected=2)
+    assert "FAILED ../sol.py::2 " in result.text
+
+
 def test_lf_takes_further_options(problem):
     problem.judge(*FULL)
     problem.run("--lf", "--veris-checker=none").assert_outcomes(passed=2, deselected=2)

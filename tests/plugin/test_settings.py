@@ -96,6 +96,7 @@ INI = "[pytest]\nveris_solution = ../sol.py\nveris_data = ../data\nveris_ignore_
     ("name", "content"),
     [
         ("pytest.ini", INI.replace("\n", "\r\n")),
+        ("tox.ini", "[pytest]\n" + NATIVE.replace("\n", "  # why\n")),
         ("pyproject.toml", f"[tool.pytest.ini_options]\n{NATIVE}"),
         *([("pytest.toml", f"[pytest]\n{NATIVE}")] if pytest.version_tuple >= (9,) else []),
     ],

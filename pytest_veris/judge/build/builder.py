@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from ..cache import Cache, digest
 from ..errors import JudgeError, SetupError
@@ -24,6 +25,7 @@ from .staging import Staged
 from .toolchain import Toolchains
 
 RECORD = ".veris-build"
+LIMITS = Limits(counts_threads=False, memory=4096 * MIB, stack=64 * MIB, output=1024 * MIB)
 OUTPUT_KEPT = 64 * 1024
 MACHINE_FAULT = re.compile(r"No space left on device|Disk quota exceeded|Cannot allocate memory|Killed signal")
 SEARCH_PATH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "JAVA_HOME")
@@ -144,7 +146,7 @@ class _Job:
         command = Command(
             argv=argv,
             folder=draft,
-            limits=Limits(time=self._source.time_limit, memory=4096 * MIB, stack=64 * MIB, output=1024 * MIB),
+            limits=replace(LIMITS, time=self._source.time_limit),
             stdout=log,
             merge_stderr=True,
             environment={name: value.format_map(values) for name, value in self._language.environment.items()},

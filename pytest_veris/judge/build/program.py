@@ -14,6 +14,7 @@ from ..process import MIB, Limits
 from ..results import Build
 
 SUPPORT = Path(__file__).parents[1] / "support"
+RUNTIME_MIB = 56
 BINARY = "program.exe" if sys.platform == "win32" else "program"
 
 
@@ -61,7 +62,9 @@ class Program:
     def _fill(self, memory: int) -> list[str]:
         stack = min(memory, 1024 * MIB)  # the most that a JVM takes
         sizes = {
-            "memory_mib": str(max(16, memory // MIB)),
+            "memory_mib": str(memory // MIB),
+            # With a heap as large as the limit, garbage alone could take a program past it.
+            "heap_mib": str(max(16, memory // MIB // 2, memory // MIB - RUNTIME_MIB)),
             "stack_mib": str(max(1, stack // MIB)),
             "stack_kib": str(stack * 9 // 10 // 1024),  # a runtime needs some of the stack for itself
         }

@@ -1,5 +1,6 @@
 """Gathering the files of a program. They are read once, so an edit during a build cannot poison the cache."""
 
+import functools
 import os
 import re
 from collections.abc import Iterator
@@ -12,6 +13,9 @@ from .program import Source
 
 MAX_FILES = 2000
 MAX_BYTES = 256 << 20
+MAX_DEPTH = 8
+PACKAGE_STEMS = ("__init__", "mod", "index")
+"""Importing a folder brings these in without naming them."""
 MAIN_STEMS = ("__main__", "main", "solution", "sol")
 DEFINES_MAIN = re.compile(rb"\bmain\s*[(:=]|__main__|(?i:^\s*program\b)", re.MULTILINE)
 
@@ -100,25 +104,26 @@ class Staged:
 
     def _add_imported(self) -> None:
         language = self._source.language
-        neighbours = [path for path in self.origin.iterdir() if path != self._source.path]
+        listing = functools.cache(os.listdir)
+        words: set[str] = set(PACKAGE_STEMS)
         pending = list(self.sources)
         while pending:
-            words = self._imported(pending.pop())
-            for neighbour in [path for path in neighbours if path.stem.lower() in words]:
-                neighbours.remove(neighbour)
-                for path in _files_under(neighbour) if neighbour.is_dir() else filter(Path.is_file, [neighbour]):
+            words = words.union(*map(self._imported, pending))
+            pending, folders = [], [self.origin]
+            for folder in folders:
+                for path in (folder / each for each in listing(folder) if each.partition(".")[0].lower() in words):
                     name = path.relative_to(self.origin).as_posix()
-                    if (language.owns(path) or path.suffix in language.headers) and self._is_new(name, path):
+                    if path.is_dir():
+                        folders += [path] if name.count("/") < MAX_DEPTH and os.access(path, os.R_OK) else []
+                    elif (language.owns(path) or path.suffix in language.headers) and self._is_new(name, path):
                         pending.append(self._add(name, path))
 
     def _is_new(self, name: str, path: Path) -> bool:
         """A neighbour never replaces a file that is there, under its own name or its class's."""
-        if self._source.language.names_file_after_class and jvm.public_class(path.read_bytes()) not in (
-            None,
-            path.stem,
-        ):
+        if name in self.files or path == self._source.path or not path.is_file():
             return False
-        return name not in self.files
+        is_renamed = self._source.language.names_file_after_class
+        return not is_renamed or jvm.public_class(path.read_bytes()) in (None, path.stem)
 
 
 def _files_under(top: Path) -> Iterator[Path]:

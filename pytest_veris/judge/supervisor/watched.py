@@ -15,6 +15,7 @@ TICK = 0.02
 STDERR_KEPT = 32 * 1024
 """Bytes kept from each end of standard error."""
 TICKS_PER_FOLDER_CHECK = 10
+DEEPEST_FOLDER = 100
 
 
 class Watched:
@@ -98,14 +99,15 @@ class Watched:
     def _has_filled_folder(self) -> bool:
         if not self._limits["disk"] or self._ticks % TICKS_PER_FOLDER_CHECK:
             return False
-        used = 0
-        for folder, subfolders, files in os.walk(self._command["folder"]):
-            used += sum(max(4096, _size(os.path.join(folder, name))) for name in subfolders + files)
-        return bool(used > self._limits["disk"])
-
-
-def _size(path: str) -> int:
-    try:
-        return os.lstat(path).st_size
-    except OSError:
-        return 0
+        room, pending = self._limits["disk"], [(self._command["folder"], 0)]
+        while pending:
+            folder, depth = pending.pop()
+            try:
+                for entry in list(os.scandir(folder)):
+                    room -= max(4096, entry.stat(follow_symlinks=False).st_size)
+                    pending += [(entry.path, depth + 1)] if entry.is_dir(follow_symlinks=False) else []
+            except OSError:
+                pass  # the program is at work in it
+            if room < 0 or depth > DEEPEST_FOLDER:
+                return True
+        return False
