@@ -16,7 +16,11 @@ def adjust_interpreter(cleanup: ExitStack) -> None:
     # After each system call, a thread that feeds a core would wait up to 5 ms for pytest to hand back the GIL.
     cleanup.callback(sys.setswitchinterval, sys.getswitchinterval())
     sys.setswitchinterval(SWITCH_INTERVAL)
-    # Items and records live to the end, so searching them for garbage is wasted, the last search on exit above all.
+    # Items and records live to the end, so searching them for garbage is wasted.
     cleanup.callback(gc.set_threshold, *gc.get_threshold())
     gc.set_threshold(100_000)
-    cleanup.callback(gc.freeze)
+
+
+def spare_the_last_collection() -> None:
+    """pytest and the interpreter each search all objects once more on the way out."""
+    gc.freeze()

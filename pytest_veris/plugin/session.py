@@ -22,7 +22,7 @@ from ..report.json_report import json_report
 from ..suites.suite import Context, Job, Suite
 from .configuration import Configuration
 from .entry import SESSION
-from .interpreter import adjust_interpreter
+from .interpreter import adjust_interpreter, spare_the_last_collection
 from .items import Group, JobItem, group_id, id_part, jobs_by_node_id
 from .modes import make_suite
 from .reports import Findings, shape_report
@@ -59,7 +59,7 @@ class Session:
         )
         workshop = Workshop(jobs, filter(None, [settings.languages]), has_neighbours=self._is_worker)
         self._cleanup.callback(lambda: workshop.close(self._was_interrupted))
-        workshop.runner.warm_up(min(jobs, 2))
+        workshop.scheduler.submit(workshop.runner.warm_up, min(jobs, 2))
         terminal = Terminal(config)
         self._named_ids = self._take_ids_from_arguments(settings.solution)
         context = Context(
@@ -172,6 +172,7 @@ class Session:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self._suite.workshop.stop()
+        spare_the_last_collection()
         if self._is_worker or self._config.option.collectonly or session.exitstatus == pytest.ExitCode.USAGE_ERROR:
             return
         try:

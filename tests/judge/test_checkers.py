@@ -1,19 +1,21 @@
+import math
 import random
 import re
+import struct
 
 import pytest
 import reference
 
 from pytest_veris.judge import cleaning
 from pytest_veris.judge.cases import Case
-from pytest_veris.judge.checkers import DiffChecker, EpsilonChecker, TokenChecker, epsilon
+from pytest_veris.judge.checkers import DiffChecker, EpsilonChecker, TokenChecker, epsilon, numbers
 from pytest_veris.judge.checkers.advice import advise
 from pytest_veris.report.failure import diff_lines
 from pytest_veris.report.style import Style
 
 WORDS = [
     *b"0 -0 1 +1 1.0 1. .5 0.5 5e-1 1.0000005 1.00001 1e6 1000000.5 1E6 1e999 2e999 -1e308 1e308 1e-400".split(),
-    *b"nan NaN inf -inf infinity 0x1A 26 1_0 10 . - e5 1e 1e+ 1.2.3 yes YES no 1\x00 \x1c1 1\x85 \xff 1f 1L".split(
+    *b"nan NaN inf -inf infinity 0x1A 26 1_0 10 . - e5 1e 1e+ 1.2.3 yes YES no 1\x00 \x1c1 1\x85 \xff 1f 1L 1,1 [1] 01".split(
         b" "
     ),
     "é".encode(),
@@ -161,3 +163,20 @@ def test_cleaning_agrees_with_a_plain_version(tmp_path, monkeypatch):
         expected = text.replace("\r\n", "\n").removesuffix("\x1a").encode()
         assert b"".join(cleaning.cleaned(path)) == expected
         assert cleaning.is_clean(path) == (expected == path.read_bytes())
+
+
+def test_numbers_read_in_bulk_are_the_same_doubles():
+    rng = random.Random(6)
+    halfway = [
+        b"9007199254740993",
+        b"18446744073709551617",
+        b"2.4703282292062328e-324",
+        b"1.00000000000000011102230246251565405",
+    ]
+    for _ in range(20_000):
+        digits = [str(rng.randrange(10 ** rng.randrange(1, 30))) for _ in range(2)]
+        made = rng.choice(["{}", "-{}.{}", "{}.{}e-320", "0.{}E+300", "{}e-7"]).format(*digits)
+        token = rng.choice([made.encode(), rng.choice(halfway), bytes(rng.choices(b"019+-.eE", k=rng.randint(1, 5)))])
+        bulk, alone = numbers.doubles(token), reference.number(token)
+        value = bulk and struct.unpack("d", bulk)[0]
+        assert value == alone or (alone is None and math.isinf(value)), token

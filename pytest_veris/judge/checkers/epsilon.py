@@ -1,21 +1,21 @@
 """The epsilon checker: tokens, with a tolerance on numbers."""
 
 import hashlib
-import math
-import re
+import operator
 from collections.abc import Iterator
 from itertools import compress
 from pathlib import Path
 
 from ..cleaning import read_chunks
-from .streams import TOKEN
+from .numbers import doubles, number
+from .streams import WHITESPACE
 from .tokens import TokenChecker
 
-NUMBER = re.compile(rb"[+-]?(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
 LONGEST_NUMBER = 1 << 20
 """A longer token compares as text, so that it need not be held in memory. No chunk is this long."""
 WORTH_NUMPY = 1 << 18
 """Bytes of answer from which arrays repay the import of NumPy."""
+DOUBLE = 8
 
 
 class EpsilonChecker(TokenChecker, frozen=True, kw_only=True):
@@ -31,78 +31,87 @@ class EpsilonChecker(TokenChecker, frozen=True, kw_only=True):
         return abs(wanted - got) <= self.absolute or (wanted != 0 and abs((wanted - got) / wanted) <= self.relative)
 
     def first_wrong_token(self, answer: Path, output: Path) -> int | None:
-        find_wrong = self._find_wrong_in_bulk if answer.stat().st_size >= WORTH_NUMPY else self._find_wrong
-        answers, outputs = (filter(None, _batches(path, self.ignore_case)) for path in (answer, output))
-        expected: list[bytes] = []
-        actual: list[bytes] = []
+        in_bulk = answer.stat().st_size >= WORTH_NUMPY
+        answers, outputs = (_Tokens(_blocks(path, self.ignore_case), in_bulk) for path in (answer, output))
         passed = 0
-        while True:
-            expected, actual = expected or next(answers, []), actual or next(outputs, [])
-            size = min(len(expected), len(actual))
-            if not size:
-                return passed if expected or actual else None
-            if (index := find_wrong(expected[:size], actual[:size])) is not None:
-                return passed + index
+        while size := min(answers.available(), outputs.available()):
+            if not self._are_close(answers.doubles(size), outputs.doubles(size)):
+                index = self._find_wrong(answers.tokens(size), outputs.tokens(size), in_bulk)
+                if index is not None:
+                    return passed + index
             passed += size
-            del expected[:size], actual[:size]
+            answers.used += size
+            outputs.used += size
+        return passed if answers.available() or outputs.available() else None
 
-    def _find_wrong(self, expected: list[bytes], actual: list[bytes]) -> int | None:
+    def _find_wrong(self, expected: list[bytes], actual: list[bytes], in_bulk: bool) -> int | None:
+        if in_bulk:  # the words among the numbers are equal, if all is well
+            differs = bytes(map(operator.ne, expected, actual))
+            if self._are_close(*(doubles(b" ".join(compress(tokens, differs))) for tokens in (expected, actual))):
+                return None
         return next((index for index, ok in enumerate(map(self.matches, expected, actual)) if not ok), None)
 
-    def _find_wrong_in_bulk(self, expected: list[bytes], actual: list[bytes]) -> int | None:
-        """It only ever accepts. A batch that it cannot accept goes to `_find_wrong`."""
-        if expected == actual:
-            return None
+    def _are_close(self, expected: bytes | None, actual: bytes | None) -> bool:
+        """`matches`, over arrays. Its yes is final; its no is not."""
+        if expected is None or actual is None:
+            return False
         import numpy
-        from fastnumbers import try_array
 
-        wanted, got = (try_array(tokens, on_fail=math.nan, inf=math.nan) for tokens in (expected, actual))
-        with numpy.errstate(all="ignore"):
+        wanted, got = numpy.frombuffer(expected), numpy.frombuffer(actual)
+        with numpy.errstate(all="ignore"):  # an infinity, or a division by 0, gives a no
             error = wanted - got
-            is_close = (abs(error) <= self.absolute) | ((wanted != 0) & (abs(error / wanted) <= self.relative))
-        rest = (~(is_close & numpy.isfinite(wanted) & numpy.isfinite(got))).tobytes()
-        if 1 not in rest or list(compress(expected, rest)) == list(compress(actual, rest)):
-            return None
-        return self._find_wrong(expected, actual)
+            return bool(((abs(error) <= self.absolute) | (abs(error / wanted) <= self.relative)).all())
 
 
-def number(token: bytes) -> float | None:
-    return value if NUMBER.fullmatch(token) and math.isfinite(value := float(token)) else None
+class _Tokens:
+    """A file's tokens, a block at a time. They are split apart only if the block's numbers do not settle it."""
+
+    def __init__(self, blocks: Iterator[bytes], in_bulk: bool) -> None:
+        self._blocks, self._in_bulk = blocks, in_bulk
+        self._text, self._count, self.used = b"", 0, 0
+        self._doubles: bytes | None = None
+        self._split: list[bytes] = []
+
+    def available(self) -> int:
+        """How many of this block's are unused; 0 at the end of the file."""
+        while self.used == self._count and (text := next(self._blocks, None)) is not None:
+            self._text, self._doubles, self.used = text, doubles(text) if self._in_bulk else None, 0
+            self._split = text.split() if self._doubles is None else []
+            self._count = len(self._split) if self._doubles is None else len(self._doubles) // DOUBLE
+        return self._count - self.used
+
+    def doubles(self, size: int) -> bytes | None:
+        return self._doubles and self._doubles[self.used * DOUBLE : (self.used + size) * DOUBLE]
+
+    def tokens(self, size: int) -> list[bytes]:
+        self._split = self._split or self._text.split()
+        return self._split[self.used : self.used + size]
 
 
-def _batches(path: Path, ignore_case: bool) -> Iterator[list[bytes]]:
+def _blocks(path: Path, ignore_case: bool) -> Iterator[bytes]:
+    """The file in pieces that end between tokens."""
     unfinished = _Unfinished()
     for chunk in read_chunks(path):
-        tokens = (chunk.lower() if ignore_case else chunk).split()
-        if unfinished and TOKEN.match(chunk, 0, 1):
-            unfinished.add(tokens.pop(0))
-            if not tokens and not chunk[-1:].isspace():
-                continue
-        if unfinished:
-            tokens.insert(0, unfinished.take())
-        if not chunk[-1:].isspace():
-            unfinished.add(tokens.pop())
-        yield tokens
-    if unfinished:
-        yield [unfinished.take()]
+        chunk = chunk.lower() if ignore_case else chunk
+        if end := max(map(chunk.rfind, WHITESPACE)) + 1:
+            start = min(place for place in map(chunk.find, WHITESPACE) if place >= 0)
+            unfinished.add(chunk[:start])
+            yield unfinished.take() + chunk[start:end]
+        unfinished.add(chunk[end:])
+    yield unfinished.take()
 
 
 class _Unfinished:
-    """A token that goes on in the next chunk. Past LONGEST_NUMBER, its hash stands in for it."""
+    """A token that goes on in the next chunk. Past LONGEST_NUMBER, its start and its hash stand in for it."""
 
     def __init__(self) -> None:
-        self._start = b""
-        self._hash = hashlib.sha256()
-
-    def __bool__(self) -> bool:
-        return bool(self._start)
+        self._start, self._hash = b"", hashlib.sha256()
 
     def add(self, part: bytes) -> None:
         self._hash.update(part)
-        if len(self._start) <= LONGEST_NUMBER:
-            self._start += part
+        self._start += part[: LONGEST_NUMBER + 1 - len(self._start)]
 
     def take(self) -> bytes:
-        token = self._start if len(self._start) <= LONGEST_NUMBER else b"long " + self._hash.hexdigest().encode()
+        start, whole = self._start, self._hash
         self._start, self._hash = b"", hashlib.sha256()
-        return token
+        return start if len(start) <= LONGEST_NUMBER else b"%b#%b" % (start, whole.hexdigest().encode())

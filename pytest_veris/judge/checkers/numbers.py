@@ -1,0 +1,40 @@
+"""Reading tokens as numbers: one at a time, or a block at once."""
+
+import math
+import re
+import struct
+from contextlib import suppress
+
+import msgspec
+
+from .streams import WHITESPACE
+
+NUMBER = re.compile(rb"[+-]?(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
+NUMERALS = b"0123456789+-.eE"
+TO_JSON = bytes(byte if byte in NUMERALS else b","[0] if byte in WHITESPACE else b"x"[0] for byte in range(256))
+JSON_NUMBERS = msgspec.json.Decoder(list[float])
+
+
+def number(token: bytes) -> float | None:
+    return value if NUMBER.fullmatch(token) and math.isfinite(value := float(token)) else None
+
+
+def doubles(text: bytes) -> bytes | None:
+    """The tokens as an array of doubles, with infinity for an overflow; None if one is not a number at all."""
+    listed = text.translate(TO_JSON).strip(b",")
+    if b"x" in listed:
+        return None
+    with suppress(ValueError):
+        values = _parse(listed)
+        return struct.pack(f"{len(values)}d", *values)
+    return None
+
+
+def _parse(listed: bytes) -> list[float]:
+    """A JSON parser makes no object of each token, so it is the fastest way, where the numbers are spelled its way."""
+    with suppress(msgspec.DecodeError):
+        return JSON_NUMBERS.decode(b"[%b]" % listed)
+    tokens = list(filter(None, listed.split(b",")))
+    with suppress(msgspec.DecodeError):
+        return JSON_NUMBERS.decode(b"[%b]" % b",".join(tokens))
+    return list(map(float, tokens))  # of the numerals, it takes just what NUMBER does
