@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-CHUNK = 1 << 18
+CHUNK = 1 << 16
 CTRL_Z = b"\x1a"
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 

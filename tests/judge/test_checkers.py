@@ -15,9 +15,8 @@ from pytest_veris.report.style import Style
 
 WORDS = [
     *b"0 -0 1 +1 1.0 1. .5 0.5 5e-1 1.0000005 1.00001 1e6 1000000.5 1E6 1e999 2e999 -1e308 1e308 1e-400".split(),
-    *b"nan NaN inf -inf infinity 0x1A 26 1_0 10 . - e5 1e 1e+ 1.2.3 yes YES no 1\x00 \x1c1 1\x85 \xff 1f 1L 1,1 [1] 01".split(
-        b" "
-    ),
+    *b"nan NaN inf -inf infinity 0x1A 26 1_0 10 . - e5 1e 1e+ 1.2.3 yes YES no 1\x00 \x1c1 1\x85 \xff".split(),
+    *b"1f 1L 1,1 [1] 01".split(),
     "é".encode(),
     "É".encode(),
     "١".encode(),  # noqa: RUF001

@@ -2,7 +2,9 @@
 
 import hashlib
 import operator
+import threading
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import compress
 from pathlib import Path
 
@@ -15,6 +17,8 @@ LONGEST_NUMBER = 1 << 20
 """A longer token compares as text, so that it need not be held in memory. No chunk is this long."""
 WORTH_NUMPY = 1 << 18
 """Bytes of answer from which arrays repay the import of NumPy."""
+ONE_AT_A_TIME = threading.Lock()
+"""Large comparisons hold the GIL anyway. Taking turns, the first ends sooner, and its core starts the next case."""
 DOUBLE = 8
 
 
@@ -32,6 +36,10 @@ class EpsilonChecker(TokenChecker, frozen=True, kw_only=True):
 
     def first_wrong_token(self, answer: Path, output: Path) -> int | None:
         in_bulk = answer.stat().st_size >= WORTH_NUMPY
+        with ONE_AT_A_TIME if in_bulk else nullcontext():
+            return self._compare(answer, output, in_bulk)
+
+    def _compare(self, answer: Path, output: Path, in_bulk: bool) -> int | None:
         answers, outputs = (_Tokens(_blocks(path, self.ignore_case), in_bulk) for path in (answer, output))
         passed = 0
         while size := min(answers.available(), outputs.available()):

@@ -21,7 +21,7 @@ def number(token: bytes) -> float | None:
 
 def doubles(text: bytes) -> bytes | None:
     """The tokens as an array of doubles, with infinity for an overflow; None if one is not a number at all."""
-    listed = text.translate(TO_JSON).strip(b",")
+    listed = text.strip().translate(TO_JSON)
     if b"x" in listed:
         return None
     with suppress(ValueError):

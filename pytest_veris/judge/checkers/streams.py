@@ -13,11 +13,14 @@ TO_SPACES_AND_LOWER = TO_SPACES.lower()
 TOKEN = re.compile(rb"\S+")
 
 
-def squeeze(chunks: Iterable[bytes], table: bytes, mark: bytes, after_mark: bool) -> Iterator[bytes]:
-    """Translate, and cut each run of `mark` down to one. It yields one piece for each chunk."""
-    for chunk in chunks:
-        piece = chunk.translate(table)
-        while (shorter := piece.replace(mark * 2, mark)) is not piece and len(shorter) < len(piece):
+def translated(path: Path, table: bytes, start: int = 0, end: int | None = None) -> Iterator[bytes]:
+    return (chunk.translate(table) for chunk in read_chunks(path, end, start))
+
+
+def squeeze(pieces: Iterable[bytes], mark: bytes, after_mark: bool) -> Iterator[bytes]:
+    """Cut each run of `mark` down to one."""
+    for piece in pieces:
+        while len(shorter := piece.replace(mark * 2, mark)) < len(piece):
             piece = shorter
         if after_mark:
             piece = piece.removeprefix(mark)
@@ -25,10 +28,9 @@ def squeeze(chunks: Iterable[bytes], table: bytes, mark: bytes, after_mark: bool
         yield piece
 
 
-def token_stream(path: Path, ignore_case: bool = False) -> Iterator[bytes]:
-    """The file's tokens, each followed by one space."""
-    table = TO_SPACES_AND_LOWER if ignore_case else TO_SPACES
-    return squeeze(itertools.chain(read_chunks(path), [b" "]), table, b" ", after_mark=True)
+def token_stream(path: Path, table: bytes, start: int) -> Iterator[bytes]:
+    """The tokens from an offset on, each followed by one space."""
+    return squeeze(itertools.chain(translated(path, table, start), [b" "]), b" ", after_mark=True)
 
 
 def common_prefix(ones: Iterable[bytes], others: Iterable[bytes]) -> int | None:

@@ -6,7 +6,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from ..cases import Case
-from ..cleaning import read_chunks
 from ..results import Verdict
 from . import streams
 from .base import ACCEPTED, Decision
@@ -39,12 +38,22 @@ class TokenChecker(Struct, frozen=True, kw_only=True):
         return ACCEPTED
 
     def first_wrong_token(self, answer: Path, output: Path) -> int | None:
-        shared = streams.common_prefix(*(streams.token_stream(path, self.ignore_case) for path in (answer, output)))
-        return None if shared is None else streams.count_before(streams.token_stream(answer), shared, b" ")[0]
+        table = streams.TO_SPACES_AND_LOWER if self.ignore_case else streams.TO_SPACES
+        # Squeezing costs twice as much as the rest, so it begins only where the spacing differs.
+        alike = streams.common_prefix(streams.translated(answer, table), streams.translated(output, table))
+        if alike is None:
+            return None
+        start = max(0, alike - 1)
+        shared = streams.common_prefix(*(streams.token_stream(path, table, start) for path in (answer, output)))
+        if shared is None:
+            return None
+        head = streams.squeeze(streams.translated(answer, table, end=alike), b" ", after_mark=True)
+        in_tail, _ = streams.count_before(streams.token_stream(answer, table, start), shared, b" ")
+        return sum(piece.count(b" ") for piece in head) + in_tail
 
     def matches(self, expected: bytes, actual: bytes) -> bool:
         return expected == actual or (self.ignore_case and expected.lower() == actual.lower())
 
 
 def _spacing(path: Path) -> Iterator[bytes]:
-    return streams.squeeze(read_chunks(path), TO_SPACING, b"x", after_mark=False)
+    return streams.squeeze(streams.translated(path, TO_SPACING), b"x", after_mark=False)
