@@ -34,7 +34,9 @@ class Language(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     tool: str = ""
     locate: str = ""
     compile: str = ""
+    prelude: str = ""
     precompile: str = ""
+    precompiled_flags: str = ""
     flags: str = ""
     debug_flags: str = ""
     run_flags: str = ""
@@ -51,7 +53,7 @@ class Language(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     hints: dict[str, str] = {}
 
     def __post_init__(self) -> None:
-        for template in (self.compile, self.precompile, self.run, *self.environment.values()):
+        for template in (self.compile, self.precompile, self.precompiled_flags, self.run, *self.environment.values()):
             for _, name, _, _ in string.Formatter().parse(template):
                 if name is not None and name not in PLACEHOLDERS:
                     raise ValueError(f"unknown placeholder {{{name}}}; known: {', '.join(sorted(PLACEHOLDERS))}")

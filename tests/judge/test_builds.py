@@ -263,6 +263,14 @@ def test_the_header_is_precompiled_only_where_it_comes_first(start, is_safe):
     assert bool(OPENS_WITH_HEADER.match(f"{start}#include <bits/stdc++.h>\n".encode())) == is_safe
 
 
+def wait_for_prelude(bench, is_used):
+    deadline = time.monotonic() + 240
+    while not is_used():
+        assert time.monotonic() < deadline
+        bench.workshop.builder.precompiled.make_wanted_later()
+        time.sleep(2)
+
+
 @needs("g++")
 def test_a_precompiled_header_changes_nothing_but_the_time(bench):
     def build(name, start="#include <bits/stdc++.h>"):
@@ -273,11 +281,7 @@ def test_a_precompiled_header_changes_nothing_but_the_time(bench):
 
     plain, _ = build("a.cpp")
     size = bench.judge(plain).evidence.output.data
-    bench.workshop.builder.precompiled.make_wanted_later()
-    deadline = time.monotonic() + 240
-    while all(path.parent.name.startswith("draft") for path in bench.workshop.cache.root.glob("*/prelude.h.gch")):
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
+    wait_for_prelude(bench, lambda: build("b.cpp")[1])
     fast, uses_header = build("b.cpp")
     assert uses_header
     assert bench.judge(fast, answer=size).verdict == "AC"
@@ -285,6 +289,17 @@ def test_a_precompiled_header_changes_nothing_but_the_time(bench):
     assert not uses_header
     assert bench.judge(checked, answer=size).verdict == "WA"
     assert not build("d.cpp", "")[0].build.ok
+
+
+@needs("javac")
+def test_java_builds_the_same_with_its_compiler_archived(bench):
+    code = "class A { public static void main(String[] a) { System.out.println(%d); } } // " + str(bench.folder)
+    bench.build("A.java", code % 1)
+    wait_for_prelude(
+        bench, lambda: bench.build("A.java", code % time.monotonic()) and bench.workshop.builder.precompiled.in_use
+    )
+    program = bench.build("A.java", code % 2)
+    assert (program.build.output, bench.judge(program, answer="2").verdict) == ("", "AC")
 
 
 @needs("clang++")

@@ -133,9 +133,9 @@ class _Job:
         )
         values = self._values(draft)
         values["main"], values["sources"] = main, sources
-        header = self._builder.precompiled.flags_for(self._source, self._staged, self._toolchain, self._flags)
-        if header:
-            run, output = self._run(fill(self._language.compile, values | {"flags": header + self._flags}), draft)
+        ahead = self._builder.precompiled.flags_for(self._source, self._staged, self._toolchain, self._flags)
+        if ahead:
+            run, output = self._run(fill(self._language.compile, values | {"flags": ahead + self._flags}), draft)
             if run.succeeded or not UNUSABLE.search(output):
                 return run, output
         return self._run(fill(self._language.compile, values), draft)
@@ -152,15 +152,12 @@ class _Job:
             environment={name: value.format_map(values) for name, value in self._language.environment.items()},
         )
         if self._source.is_untrusted:
-            command = self._builder.confine(command, [SUPPORT, *self._headers, *self._header_folders(argv)])
+            command = self._builder.confine(command, [SUPPORT, *self._headers, *self._builder.precompiled.in_use])
         run = self._builder.runner.run(command)
         with open(log, "rb") as file:
             output = file.read(OUTPUT_KEPT).decode(errors="replace")
         log.unlink()
         return run, output.replace(f"{draft}{os.sep}", "").rstrip()
-
-    def _header_folders(self, argv: list[str]) -> list[Path]:
-        return [Path(word).parent for word in argv if word.startswith(str(self._cache.root)) and word.endswith(".h")]
 
     def _values(self, folder: Path) -> dict[str, str | list[str]]:
         return {

@@ -1,10 +1,11 @@
-"""A precompiled `bits/stdc++.h`: four fifths of the time to build a typical C++ solution.
+"""What a compiler can do ahead of time: precompile `bits/stdc++.h`, or archive javac's own classes.
 
-Making it takes longer than a whole run, so nobody waits for it: a detached process makes it after the run.
+That takes longer than a whole run, so nobody waits for it: a detached process does it after the run.
 """
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +16,6 @@ from .program import SUPPORT, Source
 from .staging import Staged
 from .toolchain import Toolchain
 
-HEADER = "prelude.h"
 # Only comments may come first. A macro or a pragma there could change what the header means, and a backslash or a
 # trigraph could hide the include in a comment.
 OPENS_WITH_HEADER = re.compile(
@@ -24,31 +24,32 @@ OPENS_WITH_HEADER = re.compile(
 )
 # Any other flag might bring in a file that can change, or another header of the same name.
 HARMLESS_FLAG = re.compile(r"-(?:[DUOgm]|W(?![pal],)|f(?!plugin|profile|module)|std=|l|pipe$|static$|pedantic|w$)")
-UNUSABLE = re.compile(r"\.gch|PCH|precompiled|internal compiler error")
+UNUSABLE = re.compile(r"\.gch|\.jsa|PCH|precompiled|internal compiler error")
 
 
 class Precompiled:
     def __init__(self, cache: Cache) -> None:
+        self.in_use: list[Path] = []
         self._cache = cache
-        self._wanted: dict[str, list[str]] = {}
+        self._wanted: dict[str, tuple[str, list[str]]] = {}
 
     def flags_for(self, source: Source, staged: Staged, toolchain: Toolchain, flags: list[str]) -> list[str]:
-        """The flags that use the header, if it is ready and cannot change what the source means."""
-        template = source.language.precompile
-        if not (
-            template
-            and all(OPENS_WITH_HEADER.match(staged.files[name]) for name in staged.sources)
-            and all(map(HARMLESS_FLAG.match, flags))
-            and not (staged.origin / "bits").exists()
-            and not any(name.startswith("bits/") for name in staged.files)
-        ):
+        """The flags that use the prelude, if it is ready and cannot change what the source means."""
+        language = source.language
+        if not language.precompile:
             return []
-        values = {"tool": toolchain.tool, "support": str(SUPPORT), "binary": f"{HEADER}.gch", "sources": HEADER}
-        argv = fill(template, {**values, "flags": [flag for flag in flags if not flag.startswith("-l")]})
-        key = digest("header", toolchain, argv)
-        if entry := self._cache.find(key):
-            return ["-include", str(entry / HEADER)]
-        self._wanted[key] = argv
+        is_header = Path(language.prelude).suffix in language.headers
+        if is_header and not _may_use_header(staged, flags):
+            return []
+        shared = [flag for flag in flags if is_header and not flag.startswith("-l")]
+        values = {"tool": toolchain.tool, "support": str(SUPPORT), "main": language.prelude}
+        argv = fill(language.precompile, {**values, "flags": shared})
+        key = digest("prelude", toolchain, argv)
+        if not (entry := self._cache.find(key)):
+            self._wanted[key] = (language.prelude, argv)
+        elif (entry / language.prelude).exists():
+            self.in_use += [] if entry in self.in_use else [entry]
+            return fill(language.precompiled_flags, {"build": str(entry)})
         return []
 
     def make_wanted_later(self) -> None:
@@ -63,6 +64,15 @@ class Precompiled:
             ).returncode = 0  # it is meant to outlive us, so spare the warning that it does
 
 
+def _may_use_header(staged: Staged, flags: list[str]) -> bool:
+    return (
+        all(OPENS_WITH_HEADER.match(staged.files[name]) for name in staged.sources)
+        and all(map(HARMLESS_FLAG.match, flags))
+        and not (staged.origin / "bits").exists()
+        and not any(name.startswith("bits/") for name in staged.files)
+    )
+
+
 def make_in_background() -> None:
     import os
 
@@ -74,11 +84,13 @@ def make_in_background() -> None:
         os.nice(19)
     cache, runner = Cache(Path.cwd().parent, Path.cwd()), Runner()
     with FileLock(Path.cwd().parent / "precompiling.lock", timeout=0):
-        for key, argv in json.loads(sys.argv[1]).items():
+        for key, (prelude, argv) in json.loads(sys.argv[1]).items():
             if not cache.find(key):
                 with cache.draft() as draft:
-                    (draft / HEADER).write_text("#include <bits/stdc++.h>\n")
+                    shutil.copyfile(SUPPORT / prelude, draft / prelude)
                     run = runner.run(Command(argv=argv, folder=draft, limits=Limits(wall=600, output=1 << 30)))
                     if run.succeeded:
                         cache.publish(draft, key)
+                    else:
+                        cache.write(key, b"")  # so that it is not tried after every run
     runner.close()
