@@ -79,10 +79,3 @@ def veris_solution(request: pytest.FixtureRequest) -> "Solution":
         pytest.fail("The veris_solution fixture needs --veris-solution=PATH, or that ini key.", pytrace=False)
     solution: Solution = session.solution(getattr(request, "param", None))
     return solution
-
-
-@pytest.fixture(scope="session")
-def _veris_suite(request: pytest.FixtureRequest) -> None:
-    """Builds what the run needs, once."""
-    if session := request.config.pluginmanager.get_plugin(SESSION):
-        session.prepare()

@@ -4,14 +4,16 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 from urllib.parse import quote
 
 import pytest
 
-from ..judge.errors import JudgeError
+from ..judge.errors import JudgeError, SetupError
 from ..judge.results import Finding
-from ..suites.suite import Job
+from ..judge.visible import visible
+from ..suites.suite import Job, Suite
 
 # `--lf` loses ids that hold the first two, and pytest-html takes the next three for markup.
 TROUBLESOME = re.compile(r"[\[:\\<&]|%(?=[0-9A-F]{2})|[^ -~]")
@@ -60,6 +62,11 @@ class JobItem(pytest.Function):
 
     job: Job
     finding: Finding | None = None
+    lean_hooks: "LeanHooks | None" = None
+
+    @property
+    def ihook(self) -> Any:
+        return self.lean_hooks or super().ihook
 
     def runtest(self) -> None:
         try:
@@ -70,6 +77,34 @@ class JobItem(pytest.Function):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.config.rootpath / self.nodeid.partition("::")[0], 0, f"{id_part(self.job.group)}: {self.name}"
+
+
+class LeanHooks:
+    """pytest's hooks, less capturing output and logs: a third of its work on an item, though a job makes neither."""
+
+    def __init__(self, plugins: pytest.PytestPluginManager) -> None:
+        self._plugins = plugins
+
+    def __getattr__(self, name: str) -> Any:
+        idle = [self._plugins.get_plugin(each) for each in ("capturemanager", "logging-plugin")]
+        setattr(self, name, hook := self._plugins.subset_hook_caller(name, remove_plugins=idle))
+        return hook
+
+
+def suite_fixture(suite: Suite) -> ModuleType:
+    """A plugin with the items' session fixture. One that found its suite through `request` would slow every item."""
+
+    @pytest.fixture(scope="session")
+    def _veris_suite() -> None:
+        """Builds what the run needs, once."""
+        try:
+            suite.prepare()
+        except SetupError as error:
+            pytest.exit(visible(str(error)), pytest.ExitCode.USAGE_ERROR)
+
+    plugin = ModuleType("veris_fixture")
+    vars(plugin).update(_veris_suite=_veris_suite)
+    return plugin
 
 
 def _needs_suite(_veris_suite: object) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from .. import options
+from ..judge.errors import SetupError
 from ..packages.locate import enclosing_package
 from ..suites.suite import Context, Suite
 
@@ -18,6 +19,11 @@ def make_suite(context: Context) -> Suite:
     if settings.use == options.STRESS:
         from ..stress.suite import StressSuite
 
+        if settings.solution and enclosing_package(settings.data or settings.solution[0].parent):
+            raise SetupError(
+                "A stress test would add cases to this problem package, and not use its checker or limits.\n"
+                "Name another folder with --veris-data, and give the checker and the limits as options."
+            )
         return StressSuite(context)
     if settings.use == options.PACKAGE:
         from ..packages.suite import PackagesSuite

@@ -183,3 +183,9 @@ def test_a_solution_inside_a_package_is_judged_by_it(project, solution):
     project.write({solution: "print(1.04)", "problem.yaml": "name: P\nvalidator_flags: float_tolerance 0.1"})
     result = project.cases({1: ("", "1")}, "data/secret").judge(solution, "--veris-time-limit=2")
     assert (result.verdicts, "its settings apply" in result.text) == ({"secret/1": "AC"}, True)
+
+
+def test_a_stress_test_does_not_write_into_a_package(project):
+    project.write({"sol.py": "", "problem.yaml": "name: P"}).cases({1: ("", "")}, "data/secret")
+    result = project.run("--veris-solution=sol.py", "--veris-generator=sol.py", "--veris-data=data")
+    assert (result.ret, "would add cases to this problem package" in result.text) == (4, True)

@@ -1,7 +1,7 @@
 """What every checker is given, and what it returns."""
 
 from pathlib import Path
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from msgspec import Struct
 
@@ -32,9 +32,7 @@ class Checker(Protocol):
 class NoChecker(Struct, frozen=True):
     """Accepts anything, so that only the limits and the exit code count."""
 
-    @property
-    def needs_answer(self) -> bool:
-        return False
+    needs_answer: ClassVar = False
 
     def check(self, case: Case, output: Path) -> Decision:
         return ACCEPTED

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
 from msgspec import Struct
 
@@ -20,9 +21,7 @@ class DiffChecker(Struct, frozen=True, kw_only=True):
     ignore_trailing_whitespace: bool = False
     ignore_trailing_blank_lines: bool = False
 
-    @property
-    def needs_answer(self) -> bool:
-        return True
+    needs_answer: ClassVar = True
 
     def check(self, case: Case, output: Path) -> Decision:
         assert case.answer

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import ClassVar
 
 from msgspec import Struct
 
@@ -19,9 +20,7 @@ class TokenChecker(Struct, frozen=True, kw_only=True):
     exact_spacing: bool = False
     """Kattis's `space_change_sensitive`."""
 
-    @property
-    def needs_answer(self) -> bool:
-        return True
+    needs_answer: ClassVar = True
 
     def check(self, case: Case, output: Path) -> Decision:
         assert case.answer
