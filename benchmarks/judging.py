@@ -51,7 +51,7 @@ def pytest(*args, exits=0, on_terminal=False):
     seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
     os.close(reader)
     assert process.returncode == exits, printed[-2000:]
-    return seconds, usage.ru_maxrss / 1000
+    return seconds, usage.ru_maxrss * 1024 / 1e6
 
 
 def judge(solution, data, *args, **how):
@@ -64,6 +64,11 @@ def medians(runs, **contenders):
     return {name: statistics.median(each[name] for each in rounds) for name in contenders}
 
 
+def precompile(data):
+    judge("sum.cpp", data, "--veris-case=@1")
+    time.sleep(10)
+
+
 def cases():
     return json.loads(Path("r.json").read_text())["solutions"][0]["cases"]
 
@@ -72,7 +77,9 @@ def scale():
     write("sum.cpp", SUM)
     for count in (2000, 20000):
         sums(count, count)
-        seconds, memory = sorted(judge("sum.cpp", count, "-q") for _ in range(3))[1]
+    precompile(2000)
+    for count in (2000, 20000):
+        seconds, memory = judge("sum.cpp", count, "-q")
         yield f"{count:,} cases: {seconds:.2f} s, {memory:.0f} MB"
     seconds, _ = judge("sum.cpp", 2000, "-q", "--html=r.html", "--self-contained-html")
     yield f"2,000 cases with the page: {seconds:.2f} s, {os.path.getsize('r.html') / 1e6:.1f} MB"
@@ -133,8 +140,8 @@ def views():
         write("sum.cpp", f"{SUM}// {time.time()}")
         return judge("sum.cpp", "data", *args, **how)
 
-    edited()
-    time.sleep(15)  # for the precompiled header
+    write("sum.cpp", SUM)
+    precompile("data")
     took = medians(
         15,
         quiet=lambda: edited("-q"),

@@ -23,7 +23,7 @@ def final_verdict(in_case_order: Iterable[Verdict]) -> Verdict:
     return Verdict.IE if Verdict.IE in failures else next(iter(failures), Verdict.AC)
 
 
-class Excerpt(Struct, frozen=True, gc=False):
+class Excerpt(Struct, frozen=True, gc=False, array_like=True):
     """A bounded part of a file."""
 
     data: bytes = b""
@@ -41,7 +41,7 @@ class Excerpt(Struct, frozen=True, gc=False):
         return len(self.data) == self.size
 
 
-class Evidence(Struct, frozen=True, kw_only=True, gc=False):
+class Evidence(Struct, frozen=True, kw_only=True, gc=False, array_like=True):
     """What a person needs in order to understand a verdict."""
 
     input: Excerpt | None = None
@@ -57,7 +57,7 @@ class Evidence(Struct, frozen=True, kw_only=True, gc=False):
     """These two are set where the record does not hold it all, and there was room to keep the rest."""
 
 
-class CaseResult(Struct, frozen=True, kw_only=True):
+class CaseResult(Struct, frozen=True, kw_only=True, array_like=True):
     name: str
     verdict: Verdict
     time: float = 0.0

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -19,12 +20,20 @@ SHOWN_BYTES = 40
 LINE = re.compile(rb"([^\n]*?)(?:\r?\n|\Z)")
 
 
-def reject_token(answer: Path, output: Path, index: int, matches: Callable[[bytes, bytes], bool]) -> Decision:
-    (expected, wanted), (actual, got) = (_tokens_from(*place) for place in _token_places(answer, output, index))
+class Place(NamedTuple):
+    """A token, by how many come between it and an offset up to which both files have the same tokens."""
+
+    start: int
+    skipped: int
+
+
+def reject_token(answer: Path, output: Path, place: Place, matches: Callable[[bytes, bytes], bool]) -> Decision:
+    (expected, wanted), (actual, got) = (_tokens_from(*each) for each in _token_places(answer, output, place))
+    index = streams.count_tokens(answer, place.start) + place.skipped
     wrong = [
         (one, other)
-        for place, (one, other) in enumerate(zip_longest(wanted, got))
-        if place == 0 or _differs(expected, one, actual, other, matches)
+        for order, (one, other) in enumerate(zip_longest(wanted, got))
+        if order == 0 or _differs(expected, one, actual, other, matches)
     ]
     if not got:
         message = f"output is missing from token {index + 1}: expected {_show(expected, wanted[0])}"
@@ -43,8 +52,8 @@ def reject_line(answer: Path, output: Path, index: int, column: int, trim: Calla
     (expected, wanted), (actual, got) = (_lines_from(path, index, column) for path in (answer, output))
     wrong = [
         _narrowed(expected, one, actual, other)
-        for place, (one, other) in enumerate(zip_longest(wanted, got))
-        if place == 0 or _differs(expected, one, actual, other, lambda one, other: trim(one) == trim(other))
+        for order, (one, other) in enumerate(zip_longest(wanted, got))
+        if order == 0 or _differs(expected, one, actual, other, lambda one, other: trim(one) == trim(other))
     ]
     if not index:  # an empty file is one empty line
         wanted, got = wanted or [(0, 0)], got or [(0, 0)]
@@ -59,9 +68,9 @@ def reject_line(answer: Path, output: Path, index: int, column: int, trim: Calla
     return _rejection(message, expected, actual, wrong)
 
 
-def _token_places(answer: Path, output: Path, index: int) -> list[tuple[Path, int, int]]:
+def _token_places(answer: Path, output: Path, place: Place) -> list[tuple[Path, int, int]]:
     """In each file: where the token starts, and how far into it to look."""
-    offsets = [streams.token_offset(path, index) for path in (answer, output)]
+    offsets = [streams.token_offset(path, *place) for path in (answer, output)]
     shared = streams.common_prefix(_token_at(answer, offsets[0]), _token_at(output, offsets[1])) or 0
     column = shared if shared > excerpts.BYTES_BEFORE else 0
     return [(answer, offsets[0], column), (output, offsets[1], column)]

@@ -9,6 +9,7 @@ from itertools import compress
 from pathlib import Path
 
 from ..cleaning import read_chunks
+from .differences import Place
 from .numbers import doubles, number
 from .streams import WHITESPACE
 from .tokens import TokenChecker
@@ -34,10 +35,11 @@ class EpsilonChecker(TokenChecker, frozen=True, kw_only=True):
             return False
         return abs(wanted - got) <= self.absolute or (wanted != 0 and abs((wanted - got) / wanted) <= self.relative)
 
-    def first_wrong_token(self, answer: Path, output: Path) -> int | None:
+    def first_wrong_token(self, answer: Path, output: Path) -> Place | None:
         in_bulk = answer.stat().st_size >= WORTH_NUMPY
         with ONE_AT_A_TIME if in_bulk else nullcontext():
-            return self._compare(answer, output, in_bulk)
+            index = self._compare(answer, output, in_bulk)
+        return None if index is None else Place(0, index)
 
     def _compare(self, answer: Path, output: Path, in_bulk: bool) -> int | None:
         answers, outputs = (_Tokens(_blocks(path, self.ignore_case), in_bulk) for path in (answer, output))

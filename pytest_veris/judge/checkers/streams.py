@@ -10,6 +10,8 @@ from ..cleaning import read_chunks
 WHITESPACE = b" \t\n\v\f\r"
 TO_SPACES = bytes.maketrans(WHITESPACE, b" " * len(WHITESPACE))
 TO_SPACES_AND_LOWER = TO_SPACES.lower()
+TO_SHAPE = bytes(b" "[0] if byte in WHITESPACE else b"x"[0] for byte in range(256))
+LOOK_BACK = 4096
 TOKEN = re.compile(rb"\S+")
 
 
@@ -17,20 +19,20 @@ def translated(path: Path, table: bytes, start: int = 0, end: int | None = None)
     return (chunk.translate(table) for chunk in read_chunks(path, end, start))
 
 
-def squeeze(pieces: Iterable[bytes], mark: bytes, after_mark: bool) -> Iterator[bytes]:
-    """Cut each run of `mark` down to one."""
+def squeeze(pieces: Iterable[bytes], after_space: bool) -> Iterator[bytes]:
+    """Cut each run of spaces down to one. The pieces hold no other whitespace."""
     for piece in pieces:
-        while len(shorter := piece.replace(mark * 2, mark)) < len(piece):
-            piece = shorter
-        if after_mark:
-            piece = piece.removeprefix(mark)
-        after_mark = piece.endswith(mark) if piece else after_mark
+        if b"  " in piece:
+            piece = b" ".join((b"<%b>" % piece).split())[1:-1]  # the brackets keep a space at either end
+        if after_space:
+            piece = piece.removeprefix(b" ")
+        after_space = piece.endswith(b" ") if piece else after_space
         yield piece
 
 
 def token_stream(path: Path, table: bytes, start: int) -> Iterator[bytes]:
     """The tokens from an offset on, each followed by one space."""
-    return squeeze(itertools.chain(translated(path, table, start), [b" "]), b" ", after_mark=True)
+    return squeeze(itertools.chain(translated(path, table, start), [b" "]), after_space=True)
 
 
 def common_prefix(ones: Iterable[bytes], others: Iterable[bytes]) -> int | None:
@@ -74,18 +76,36 @@ def count_before(stream: Iterable[bytes], size: int, mark: bytes) -> tuple[int, 
     return count, since
 
 
-def token_offset(path: Path, index: int) -> int:
-    """Where the token with this index starts; the file's size if there are not that many."""
-    offset, in_token = 0, False
-    for chunk in read_chunks(path):
-        # A token starts wherever a space is followed by anything else.
-        shape = (b"x" if in_token else b" ") + chunk.translate(_TO_SHAPE)
-        starts = shape.count(b" x")
-        if index < starts:
-            return offset + next(itertools.islice(re.finditer(b" x", shape), index, None)).start()
-        index -= starts
-        offset, in_token = offset + len(chunk), shape.endswith(b"x")
-    return offset
+def token_start(path: Path, offset: int) -> int:
+    """The offset just past the last whitespace before this one."""
+    with open(path, "rb") as file:
+        while offset:
+            size = min(offset, LOOK_BACK)
+            offset = file.seek(offset - size)
+            if past := file.read(size).translate(TO_SPACES).rfind(b" ") + 1:
+                return offset + past
+    return 0
+
+
+def token_offset(path: Path, start: int, skipped: int) -> int:
+    """Where the token starts that follows `skipped` others from `start` on; the file's size if there is none."""
+    for shape in _shapes(path, start):
+        if skipped < (count := shape.count(b" x")):
+            return start + next(itertools.islice(re.finditer(b" x", shape), skipped, None)).start()
+        skipped -= count
+        start += len(shape) - 1
+    return start
+
+
+def count_tokens(path: Path, end: int) -> int:
+    return sum(shape.count(b" x") for shape in _shapes(path, 0, end))
+
+
+def _shapes(path: Path, start: int, end: int | None = None) -> Iterator[bytes]:
+    """Chunks in which " x" marks the start of a token. Each repeats the last byte of the one before."""
+    shape = b" "
+    for piece in translated(path, TO_SHAPE, start, end):
+        yield (shape := shape[-1:] + piece)
 
 
 def line_offset(path: Path, index: int) -> int:
@@ -97,6 +117,3 @@ def line_offset(path: Path, index: int) -> int:
         index -= count
         offset += len(chunk)
     return offset
-
-
-_TO_SHAPE = bytes(b" "[0] if byte in WHITESPACE else b"x"[0] for byte in range(256))

@@ -10,9 +10,10 @@ from ..cases import Case
 from ..results import Verdict
 from . import streams
 from .base import ACCEPTED, Decision
-from .differences import reject_token
+from .differences import Place, reject_token
 
-TO_SPACING = bytes(byte if byte in streams.WHITESPACE else b"x"[0] for byte in range(256))
+TO_SPACING = bytes(byte + 64 if byte in streams.WHITESPACE else b" "[0] for byte in range(256))
+"""Each kind of whitespace becomes a letter, and all else a space."""
 
 
 class TokenChecker(Struct, frozen=True, kw_only=True):
@@ -26,33 +27,31 @@ class TokenChecker(Struct, frozen=True, kw_only=True):
         assert case.answer
         if streams.are_identical(case.answer, output):
             return ACCEPTED
-        if (index := self.first_wrong_token(case.answer, output)) is not None:
-            return reject_token(case.answer, output, index, self.matches)
+        if place := self.first_wrong_token(case.answer, output):
+            return reject_token(case.answer, output, place, self.matches)
         if (
             self.exact_spacing
             and (shared := streams.common_prefix(_spacing(case.answer), _spacing(output))) is not None
         ):
-            tokens, _ = streams.count_before(_spacing(output), shared, b"x")
+            tokens, _ = streams.count_before(_spacing(output), shared, b" ")
             return Decision(Verdict.WA, f"the whitespace after token {tokens} differs")
         return ACCEPTED
 
-    def first_wrong_token(self, answer: Path, output: Path) -> int | None:
+    def first_wrong_token(self, answer: Path, output: Path) -> Place | None:
         table = streams.TO_SPACES_AND_LOWER if self.ignore_case else streams.TO_SPACES
         # Squeezing costs twice as much as the rest, so it begins only where the spacing differs.
         alike = streams.common_prefix(streams.translated(answer, table), streams.translated(output, table))
         if alike is None:
             return None
-        start = max(0, alike - 1)
+        start = streams.token_start(answer, alike)
         shared = streams.common_prefix(*(streams.token_stream(path, table, start) for path in (answer, output)))
         if shared is None:
             return None
-        head = streams.squeeze(streams.translated(answer, table, end=alike), b" ", after_mark=True)
-        in_tail, _ = streams.count_before(streams.token_stream(answer, table, start), shared, b" ")
-        return sum(piece.count(b" ") for piece in head) + in_tail
+        return Place(start, streams.count_before(streams.token_stream(answer, table, start), shared, b" ")[0])
 
     def matches(self, expected: bytes, actual: bytes) -> bool:
         return expected == actual or (self.ignore_case and expected.lower() == actual.lower())
 
 
 def _spacing(path: Path) -> Iterator[bytes]:
-    return streams.squeeze(streams.translated(path, TO_SPACING), b"x", after_mark=False)
+    return streams.squeeze(streams.translated(path, TO_SPACING), after_space=False)
