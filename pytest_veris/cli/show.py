@@ -59,7 +59,10 @@ def show(case: CaseResult, part: str | None) -> None:
             raise SetupError(f"Case {case.name} has no answer to compare with.")
         _write(
             _as_chunks(
-                [visible(case.message or "No difference."), *diff_lines(evidence.answer, evidence.output, style)]
+                [
+                    visible(case.message or "No difference."),
+                    *diff_lines(evidence.answer, evidence.output, style, evidence.answer_path),
+                ]
             ),
             is_safe=True,
         )

@@ -1,9 +1,10 @@
 """One finding, explained as text."""
 
+import os
 from collections.abc import Iterator
 
 from ..judge.results import CaseResult, Evidence, Excerpt, Finding, Verdict
-from ..judge.visible import visible
+from ..judge.visible import quoted, visible
 from .lines import Line, Piece, lines_of, side_by_side, transcript_lines
 from .style import LOOKS, Style, pad, seconds, size, width_of
 
@@ -36,22 +37,23 @@ def explain_case(case: CaseResult, style: Style) -> list[str]:
     return lines
 
 
-def diff_lines(answer: Excerpt, output: Excerpt, style: Style, answer_title: str = "expected") -> list[str]:
+def diff_lines(answer: Excerpt, output: Excerpt, style: Style, answer_path: str = "") -> list[str]:
     rows = side_by_side(answer, output)[:DIFF_ROWS]
     digits = max((len(str(line.number)) for row in rows for line in row if line), default=1)
+    width = min(WIDEST_COLUMN, style.width // 2 - 1)
+    titles = [
+        _title("expected", style.clip(quoted(os.path.basename(answer_path)), max(12, width - 10)), style),
+        _title("output", "" if output.size else "empty", style),
+    ]
     if style.width < NARROWEST_PAIR:
         lines = []
-        for title, verdict, side in ((answer_title, Verdict.AC, 0), ("output", Verdict.WA, 1)):
-            lines.append(_title(title, "", style))
+        for side, verdict in enumerate((Verdict.AC, Verdict.WA)):
             lines += [
-                text for row in rows if row[side] for text in _render(row[side], digits, style.width, verdict, style)
+                titles[side],
+                *(text for row in rows for text in _render(row[side], digits, style.width, verdict, style)),
             ]
         return lines
-    width = min(WIDEST_COLUMN, style.width // 2 - 1)
-    lines = [
-        pad(_title(style.clip(answer_title, width), "", style), width + 2)
-        + _title("output", "" if output.size else "empty", style)
-    ]
+    lines = [pad(titles[0], width + 2) + titles[1]]
     for one, other in rows:
         left, right = _render(one, digits, width, Verdict.AC, style), _render(other, digits, width, Verdict.WA, style)
         for row in range(max(len(left), len(right))):
@@ -65,7 +67,7 @@ def _sections(evidence: Evidence, verdict: Verdict, style: Style) -> Iterator[li
     if evidence.transcript:
         yield _transcript(evidence.transcript, style)
     elif evidence.answer and evidence.output and (evidence.output.marks or verdict is Verdict.WA):
-        yield diff_lines(evidence.answer, evidence.output, style)
+        yield diff_lines(evidence.answer, evidence.output, style, evidence.answer_path)
     elif evidence.output and (evidence.output.size or verdict is Verdict.WA):
         yield _start("output", evidence.output, style)
     if evidence.stderr.strip():

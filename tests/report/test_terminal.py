@@ -71,7 +71,7 @@ def test_a_failure_shows_the_difference(project):
             "✗ WA  token 140000: expected 70000, got x",
             "input  the start of 5 KiB",
             "  1 │ first",
-            "expected +output",
+            "expected  1.ans +output",
             "  69999 │ 69999 69999 +69999 │ 69999 69999",
             "  70000 │ 70000 70000 +70000 │ 70000 x$",
             r" {16}\^{5} +\^$",
