@@ -130,6 +130,12 @@ def test_dialogues(bench, back_end, name):
         assert result.evidence.transcript[-1] == ("solution", b"right\n")
 
 
+def test_an_interactor_that_polls_is_told_of_a_crash(bench):
+    code = "import select, sys\nwhile not select.select([0], [], [], 0)[0]: pass\nsys.exit(43)"
+    interactor = bench.validator("interactor.py", code, "kattis", "interactor")
+    assert bench.judge("1 / 0", interactor=interactor).verdict == "RE"
+
+
 def test_a_long_dialogue_has_a_bounded_transcript(bench):
     interactor = bench.validator("interactor.py", GUESS, "kattis", "interactor")
     code = SAY + "input()\nfor _ in range(3000): say('more'); input()\nsay('wrong')"

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 MESSAGES_KEPT = 200
 """From each end of the dialogue."""
 MESSAGE_BYTES_KEPT = 400
+LONGEST_UNAWARE = 5
+"""Seconds after which an interactor is told of the solution's failure anyway: one that polls never seems to wait."""
 
 
 class Transcript:
@@ -78,6 +80,7 @@ class Dialogue:
         self._replies.may_close.set()  # some interactors signal by closing their output
         self._messages_at_tick = 0
         self._quiet_ticks = 0
+        self._ticks_unaware = 0
 
     def hold(self, solution_command: dict[str, Any], interactor_command: dict[str, Any]) -> dict[str, Any]:
         queries, replies = self._queries, self._replies
@@ -132,8 +135,10 @@ class Dialogue:
         interactor.tick(thinking == SLEEPING or (told and is_stalled), 0)
         if solution.is_alive():
             solution.tick(activity == SLEEPING or is_stalled, self._queries.carried)
-        elif is_stalled and not told:
-            self._tell(solution)
+        elif not told:
+            self._ticks_unaware += 1
+            if is_stalled or self._ticks_unaware * TICK > LONGEST_UNAWARE:
+                self._tell(solution)
 
     def _tell(self, solution: Watched) -> None:
         solution.child.kill()  # a descendant may still hold the pipe

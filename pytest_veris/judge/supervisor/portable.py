@@ -5,7 +5,6 @@ import queue
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -131,22 +130,23 @@ class Portable(System):
     def sweep(self) -> None:
         for child in self._children:
             child.kill()
-        while self._kill_strays():
-            time.sleep(0.001)
+        while strays := self._kill_strays():
+            psutil.wait_procs(strays, timeout=0.2)
         for thread in self._drains:
             thread.join(1)
         self._children, self._drains = [], []
 
-    def _kill_strays(self) -> bool:
-        pids, strays = set(psutil.pids()), set()
+    def _kill_strays(self) -> list[psutil.Process]:
+        """Each only once: on Windows a process that has ended can stay listed."""
+        pids, strays = set(psutil.pids()), []
         for pid in pids - self._known_pids:
             with suppress(psutil.Error):
                 process = psutil.Process(pid)
                 if process.environ().get(MARK) == str(os.getpid()):
                     process.kill()
-                    strays.add(pid)
-        self._known_pids = pids - strays
-        return bool(strays)
+                    strays.append(process)
+        self._known_pids = pids
+        return strays
 
 
 def _raise_stack_limit(wanted: int) -> None:
