@@ -90,7 +90,7 @@ def read_values(given: Mapping[Option, Any], folder: Path, from_file: bool) -> d
                 values[option.name] = tuple(dict.fromkeys(_read(option.kind, each, folder) for each in text))
             else:
                 values[option.name] = _read(option.kind, text, folder)
-        except (ValueError, re.error) as error:
+        except (ValueError, re.error, OverflowError, RecursionError) as error:
             shown = " ".join(text) if option.repeats else text
             raise SetupError(f"{option.key if from_file else option.flag}={shown}: {error}.") from error
     return values

@@ -189,6 +189,17 @@ def test_local_modules_are_part_of_the_build(bench, main, code, module, body):
         assert bench.judge(bench.build(main, code), answer=str(number)).verdict == "AC"
 
 
+@needs("gcc")
+def test_a_header_is_tracked_whatever_its_folder_is_called(bench):
+    rng = random.Random(2)
+    for number in range(12):
+        folder = "d" + "".join(rng.choices([" ", "#", "$", ":", "\\", "'", "é", "%", "\t", "a"], k=3))
+        code, flags = f"#include <n.h>\nint main(void) {{ return N; }} // {number}", (f"-I{bench.folder / folder}",)
+        for value, verdict in ((0, "AC"), (1, "RE")):
+            bench.write(f"{folder}/n.h", f"#define N {value}")
+            assert bench.judge(bench.build("a.c", code, flags=flags)).verdict == verdict, folder
+
+
 @needs("g++")
 def test_a_folder_and_a_grader(bench):
     grader = bench.write("judge/grader.cpp", '#include <cstdio>\n#include "task.h"\nint main() { printf("%d", f()); }')

@@ -224,6 +224,27 @@ def test_any_names_give_cases_or_a_clear_error(find, root):
     assert all(case.input != case.answer for case in data.cases)
 
 
+@pytest.mark.parametrize(
+    ("name", "whole"),
+    [
+        ("init.yml", b"out: &a 1.ans\ntest_cases:\n- {in: 1.in, out: *a}\n- batched: [{in: 1.in}]\n"),
+        (".cph/a.py_0f.prob", b'{"tests": [{"input": "1", "output": "\\u00e9"}], "timeLimit": 1000}'),
+    ],
+)
+def test_a_damaged_manifest_is_read_or_refused_clearly(find, root, name, whole):
+    rng, outcomes = random.Random(7), set()
+    find("1.in 1.ans")
+    for _ in range(300):
+        damaged = bytearray(whole)
+        damaged[rng.randrange(len(whole))] = rng.choice(b"[]{}:,*&!-\"' \n\x00\xff1e")
+        (root / name).unlink(missing_ok=True)
+        try:
+            outcomes.add(bool(find({name: bytes(damaged)}, solutions=[root / "a.py"]).cases))
+        except SetupError:
+            outcomes.add("refused")
+    assert outcomes == {True, "refused"}
+
+
 def zip_of(path, entries):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in entries.items():

@@ -1,13 +1,15 @@
 """Options, ini keys and usage errors."""
 
+import random
 import subprocess
 import sys
 
 import msgspec
 import pytest
 
+from pytest_veris.judge.errors import SetupError
 from pytest_veris.options import OPTIONS
-from pytest_veris.suites.settings import Settings
+from pytest_veris.suites.settings import Settings, read_values
 
 
 @pytest.fixture
@@ -81,6 +83,39 @@ def test_a_bad_request_is_a_short_usage_error(echo, options, message):
     assert message in result.text
     assert "Traceback" not in result.text
     assert len(result.text.strip().splitlines()) <= 4
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_any_value_is_read_or_refused_clearly(tmp_path):
+    rng, outcomes = random.Random(1), set()
+    parts = [
+        "1",
+        "-",
+        ".",
+        "e",
+        "9" * 30,
+        "x" * 300,
+        "(" * 500,
+        "{",
+        "}",
+        "[",
+        "'",
+        '"',
+        "\\",
+        " ",
+        "~",
+        "/",
+        "-I",
+        "é",
+        "\udcff",
+    ]
+    for _ in range(10_000):
+        option, text = rng.choice(OPTIONS), "".join(rng.choices(parts, k=rng.randrange(5)))
+        try:
+            outcomes.add(len(read_values({option: [text] if option.repeats else text}, tmp_path, from_file=False)))
+        except SetupError as error:
+            outcomes.add(str(error).startswith(f"{option.flag}=") and "refused")
+    assert outcomes == {1, "refused"}
 
 
 def test_an_option_without_a_solution_is_not_ignored(project):
