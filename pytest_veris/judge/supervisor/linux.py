@@ -63,6 +63,8 @@ class LinuxChild(Child):
 
 
 class Linux(System):
+    patience = 0.05  # three samples: in one, a thread that is just waking or exiting can look as if it waited
+
     def __init__(self) -> None:
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         _limit(resource.RLIMIT_CORE, 0)
