@@ -16,7 +16,7 @@ from .prompts import choose
 from .skeleton import Skeleton
 from .submissions import Submission
 
-DEFAULT_MEMORY_MIB, DEFAULT_OUTPUT_MIB = 2048, 8
+DEFAULT_LIMITS = Limits(memory=2048 * MIB, output=8 * MIB)
 
 
 class Assignment:
@@ -38,11 +38,7 @@ class Assignment:
             raise SetupError("\n".join(lack(test, self.programs.templates[test][0]) for test in lacking))
         private = [settings.skeleton, settings.submissions, settings.json, settings.csv]
         sandbox = None if settings.sandbox == "off" else self._sandbox([*filter(None, private)])
-        limits = Limits(
-            memory=int((settings.memory_limit or DEFAULT_MEMORY_MIB) * MIB),
-            output=int((settings.output_limit or DEFAULT_OUTPUT_MIB) * MIB),
-        )
-        self.examiner = Examiner(context.workshop, self.programs, sandbox, limits)
+        self.examiner = Examiner(context.workshop, self.programs, sandbox, settings.sized(DEFAULT_LIMITS))
 
     def _submissions(self, path: Path, spare: Path) -> list[Submission]:
         if self._settings.gradescope:

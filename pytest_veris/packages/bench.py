@@ -127,13 +127,10 @@ class Bench:
             self.build(code)
         checkers: list[Checker] = [self._checker(code, "checker") for code in package.checkers]
         without: Checker = NoChecker() if package.interactor else DefaultChecker()
+        time = package.timing.given or DEFAULT_PROBLEM.limits.time
+        limits = Limits(time=time, margin=STOP_MARGIN, memory=package.memory_limit, output=package.output_limit)
         return Problem(
-            limits=Limits(
-                time=package.timing.given or DEFAULT_PROBLEM.limits.time,
-                margin=STOP_MARGIN,
-                memory=int((self.settings.memory_limit or 0) * MIB) or package.memory_limit,
-                output=int((self.settings.output_limit or 0) * MIB) or package.output_limit,
-            ),
+            limits=self.settings.sized(limits),
             checker=AllOf(checkers) if len(checkers) > 1 else next(iter(checkers), without),
             interactor=self._checker(package.interactor, "interactor") if package.interactor else None,
             passes=package.passes,

@@ -9,7 +9,7 @@ import pytest
 
 from ..judge.errors import JudgeError, SetupError
 from ..judge.plain import pack, unpack
-from ..judge.process import MIB, Limits
+from ..judge.process import Limits
 from ..judge.results import Finding
 from ..judge.scheduler import default_jobs
 from ..judge.visible import visible
@@ -128,8 +128,7 @@ class Session:
 
     def _open_workshop(self) -> Workshop:
         settings = self._configuration.settings
-        memory = int((settings.memory_limit or 0) * MIB) or Limits().memory
-        jobs = 1 if self._is_worker else settings.jobs or default_jobs(memory)
+        jobs = 1 if self._is_worker else settings.jobs or default_jobs(settings.sized(Limits()).memory)
         workshop = Workshop(jobs, filter(None, [settings.languages]), has_neighbours=self._is_worker)
         self._cleanup.callback(lambda: workshop.close(self._was_interrupted))
         workshop.scheduler.submit(workshop.runner.warm_up, min(jobs, 2))

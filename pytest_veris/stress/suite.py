@@ -17,7 +17,7 @@ from ..judge.results import CaseResult, Finding, SolutionResult, Verdict
 from ..judge.visible import quoted
 from ..report.style import Style
 from ..suites.problems import problem_from, solution_source
-from ..suites.suite import Context, Ending, Job, Suite, award
+from ..suites.suite import Context, Ending, Job, Suite, await_builds, award, standing_key
 from .campaign import Campaign
 from .record import Record
 from .trials import Helpers, Trials
@@ -51,9 +51,7 @@ class StressSuite(Suite):
 
     def prepare(self) -> None:
         self.context.console.progress("compiling")
-        for building in *self._solutions.values(), *self._helpers.values():
-            if isinstance(error := building.exception(), SetupError):
-                raise error
+        await_builds([*self._solutions.values(), *self._helpers.values()])
 
     def absorb(self, job: Job, finding: Finding) -> None:
         super().absorb(job, finding)
@@ -65,7 +63,7 @@ class StressSuite(Suite):
         """A stress test is no judging of the data, so whichever final verdict stood still stands."""
         for solution, path in zip(self.run.solutions, self.settings.solution, strict=True):
             solution.case_names = list(solution.results)
-            award(solution, f"{path} on {self._data}", replace(ending, is_filtered=True))
+            award(solution, standing_key(path, self._data), replace(ending, is_filtered=True))
 
     def summary(self, style: Style) -> Iterator[str]:
         for label, record in self._records.items():

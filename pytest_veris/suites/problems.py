@@ -10,7 +10,6 @@ from ..judge.checkers import Checker, ProgramChecker, Protocol
 from ..judge.checkers.loading import load
 from ..judge.errors import SetupError
 from ..judge.problem import Problem
-from ..judge.process import MIB
 from ..judge.workshop import Workshop
 from .settings import BUILT_IN_CHECKERS, Settings
 
@@ -42,12 +41,7 @@ def solution_source(path: Path, settings: Settings, workshop: Workshop) -> Sourc
 
 def problem_from(settings: Settings, workshop: Workshop, base: Problem = DEFAULT_PROBLEM) -> Problem:
     """`base`, changed by the options that are given. It builds the checker and the interactor, if they are programs."""
-    limits = replace(
-        base.limits,
-        time=settings.time_limit or base.limits.time,
-        memory=int((settings.memory_limit or 0) * MIB) or base.limits.memory,
-        output=int((settings.output_limit or 0) * MIB) or base.limits.output,
-    )
+    limits = replace(settings.sized(base.limits), time=settings.time_limit or base.limits.time)
     name = _checker_name(settings)
     interactor = _program(settings.interactor, settings, workshop, "interactor") if settings.interactor else None
     checker = _checker(name, settings, workshop) if name else checkers.NoChecker() if interactor else base.checker

@@ -12,6 +12,7 @@ import msgspec
 
 from .. import options
 from ..judge.errors import SetupError
+from ..judge.process import MIB, Limits
 from ..options import Option
 
 BUILT_IN_CHECKERS = ("token", "diff", "epsilon", "none")
@@ -79,6 +80,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         if self.generator or (self.solution and self.stress):
             return options.STRESS
         return options.PACKAGE if self.package and not self.solution else options.SOLUTION
+
+    def sized(self, limits: Limits) -> Limits:
+        """`limits`, with the memory and output limits that the user gave."""
+        return msgspec.structs.replace(
+            limits,
+            memory=int((self.memory_limit or 0) * MIB) or limits.memory,
+            output=int((self.output_limit or 0) * MIB) or limits.output,
+        )
 
 
 def read_values(given: Mapping[Option, Any], folder: Path, from_file: bool) -> dict[str, Any]:

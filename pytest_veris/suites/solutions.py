@@ -22,7 +22,7 @@ from ..report.style import Style
 from ..report.summary import verdict_lines
 from .answers import AnswerWriter
 from .problems import DEFAULT_PROBLEM, problem_from, solution_source
-from .suite import Context, Ending, Job, Suite, award, backstop
+from .suite import Context, Ending, Job, Suite, await_builds, award, backstop, standing_key
 
 if TYPE_CHECKING:
     from ..judge.solution import Solution
@@ -126,9 +126,7 @@ class SolutionsSuite(Suite):
                 contender.running[case.name] = self.workshop.scheduler.submit(self._judge_when_built, contender, case)
 
     def prepare(self) -> None:
-        for contender in self.contenders:
-            if isinstance(error := contender.building.exception(), SetupError):
-                raise error
+        await_builds(contender.building for contender in self.contenders)
 
     def is_hopeless(self) -> bool:
         return not any(
@@ -144,7 +142,7 @@ class SolutionsSuite(Suite):
         for contender in self.contenders:
             record = contender.record
             record.score = self.score(record)
-            award(record, f"{contender.source.path} on {self.data_path}", ending)
+            award(record, standing_key(contender.source.path, self.data_path), ending)
         cases = [case for solution in self.run.solutions for case in solution.results.values()]
         if any(case.cleaned for case in cases):
             self.run.notes.append(

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..judge.build import Program
+from ..judge.errors import SetupError
 from ..judge.results import CaseResult, Finding, RunResult, SolutionResult, Standing, Verdict, final_verdict
 from ..judge.workshop import Workshop
 from ..report.style import Style
@@ -141,6 +144,17 @@ class Suite:
 
     def close(self) -> None:
         """Called last, however the run ends."""
+
+
+def await_builds(builds: Iterable[Future[Program]]) -> None:
+    """Raises the first SetupError. Any other failure is left for the jobs that need the build to report."""
+    for building in builds:
+        if isinstance(error := building.exception(), SetupError):
+            raise error
+
+
+def standing_key(solution: Path, data: Path) -> str:
+    return f"{solution} on {data}"
 
 
 def backstop(time_limit: float) -> float:
