@@ -59,7 +59,7 @@ def test_a_signal_in_any_phase_leaves_no_process(project, tmp_path, back_end, ph
     entries = [path for path in (tmp_path / "cache/entries-1").iterdir() if path.is_dir()]
     assert all((path / ".veris-manifest").exists() for path in entries if not path.name.startswith("draft-"))
     if number != signal.SIGKILL:
-        assert (process.returncode, "Traceback" in printed) == (2, False)
+        assert (process.returncode, "Traceback" in printed) == (2, False), printed
         assert "final verdict" not in printed.replace("No final verdict", "")
         assert not [*tmp_path.glob("veris-scratch-*"), *tmp_path.glob("cache/*/draft-*")]
 

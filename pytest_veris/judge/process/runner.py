@@ -71,10 +71,13 @@ class Supervisor:
         import psutil
 
         if sys.platform != "win32":
+            killed = []
             for process in psutil.process_iter():
                 with suppress(psutil.Error, OSError):
                     if os.getsid(process.pid) == self._process.pid:
                         process.kill()
+                        killed.append(process)
+            psutil.wait_procs(killed, timeout=2)
 
 
 class Runner:

@@ -20,6 +20,7 @@ MARK = "VERIS_SUPERVISOR"
 
 class PortableChild(Child):
     def __init__(self, popen: "subprocess.Popen[bytes]", ended: threading.Event) -> None:
+        self.pid = popen.pid
         self._popen = popen
         self._family = {popen.pid: psutil.Process(popen.pid)}
         self._cpu_by_pid: dict[int, float] = {}
@@ -31,10 +32,10 @@ class PortableChild(Child):
         if sys.platform == "win32":
             self._popen.wait()
             with suppress(psutil.Error):  # psutil does not promise to read a process that has ended
-                process = self._family[self._popen.pid]
+                process = self._family[self.pid]
                 cpu, memory = sum(process.cpu_times()[:2]), process.memory_info().peak_wset
         else:
-            _, status, usage = os.wait4(self._popen.pid, 0)
+            _, status, usage = os.wait4(self.pid, 0)
             self._popen.returncode = os.waitstatus_to_exitcode(status)
             cpu, memory = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         self._final = (self._popen.returncode, cpu, memory)
@@ -47,7 +48,7 @@ class PortableChild(Child):
 
     def _living(self) -> list[psutil.Process]:
         with suppress(psutil.Error):
-            self._family |= {child.pid: child for child in self._family[self._popen.pid].children(recursive=True)}
+            self._family |= {child.pid: child for child in self._family[self.pid].children(recursive=True)}
         return [process for process in self._family.values() if process.is_running()]
 
     def sample(self) -> int:
@@ -130,8 +131,9 @@ class Portable(System):
     def sweep(self) -> None:
         for child in self._children:
             child.kill()
+        own = {child.pid for child in self._children}  # each is reaped by its own thread, which must find it there
         while strays := self._kill_strays():
-            psutil.wait_procs(strays, timeout=0.2)
+            psutil.wait_procs([stray for stray in strays if stray.pid not in own], timeout=0.2)
         for thread in self._drains:
             thread.join(1)
         self._children, self._drains = [], []
