@@ -6,8 +6,8 @@ The `veris` command imports it before pytest does, hence: PYTEST_DONT_REWRITE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .judge.results import Verdict
     from .judge.solution import Execution, Solution
+    from .results.case import Verdict
 
 __all__ = ["Execution", "Solution", "Verdict"]
 

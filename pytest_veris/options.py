@@ -6,6 +6,8 @@ BUILDING = (SOLUTION, PACKAGE, STRESS)
 JUDGING = (SOLUTION, STRESS)
 STARTERS = ("skeleton", "submissions", "generator", "package", "solution", "data")
 """Any of these makes the run one of ours."""
+LAST_SETTINGS = "veris/settings"
+"""Where pytest's cache has the options of the last run."""
 
 
 class Option:
@@ -48,9 +50,9 @@ OPTIONS = (
     Option("jobs", "N", ANY, "cases run at once (default: the physical cores)"),
     Option("json", "OUT", ANY, "write the JSON report"),
     Option("sandbox", "on|off", (*JUDGING, CLASS), "run code in a sandbox (default: on for a class, else off)"),
-    Option("package", "PATH", (SOLUTION, PACKAGE), "a problem package, a zip of one, or a folder of many"),
+    Option("package", "PATH", BUILDING, "a problem package, a zip of one, or a folder of many"),
     Option("rejudge", "", ANY, "ignore remembered results"),
-    Option("strict", "", (PACKAGE,), "fail on a package's slips, which are otherwise warnings"),
+    Option("strict", "", (PACKAGE,), "fail on a package's warnings too"),
     Option("skip_language", "NAME", (PACKAGE,), "leave out a package's submissions in this language", repeats=True),
     Option("generator", "PATH", (STRESS,), "stress test on this program's outputs; it is given a seed"),
     Option("generator_args", "ARGS", (STRESS,), "further arguments for the generator"),

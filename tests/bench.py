@@ -5,16 +5,17 @@ import textwrap
 import psutil
 
 from pytest_veris.judge.build import Source
-from pytest_veris.judge.cases import Case
-from pytest_veris.judge.checkers.loading import load
+from pytest_veris.judge.check import TokenChecker
+from pytest_veris.judge.check.loading import load
 from pytest_veris.judge.judging import Judge
-from pytest_veris.judge.problem import Problem
-from pytest_veris.judge.process import MIB, Limits
+from pytest_veris.judge.run import MIB
+from pytest_veris.problem.cases import Case
+from pytest_veris.problem.model import Problem
 
 
 class Bench:
-    def __init__(self, workshop, folder):
-        self.workshop, self.folder = workshop, folder
+    def __init__(self, environment, folder):
+        self.environment, self.folder = environment, folder
 
     def write(self, name, content):
         path = self.folder / name
@@ -24,21 +25,24 @@ class Bench:
 
     def build(self, name, code=None, language=None, **source):
         path = self.folder / name if code is None else self.write(name, code)
-        languages = self.workshop.languages
+        languages = self.environment.languages
         chosen = languages.named(language) if language else languages.of(path)
-        return self.workshop.builder.build(Source(path=path, language=chosen, **source))
+        return self.environment.builder.build(Source(path=path, language=chosen, **source))
 
     def validator(self, name, code, protocol=None, role="checker"):
-        return load(self.workshop, self.build(name, code), protocol, role)
+        return load(self.environment, self.build(name, code), protocol, role)
 
-    def judge(self, program, given="", answer="", time=5, memory=512, output=8, **problem):
+    def judge(self, program, given="", answer="", time=5, memory=512, output=8, checker=None, interactor=None, **rules):
         program = self.build("sol.py", program) if isinstance(program, str) else program
         assert program.build.ok, program.build.output
         case = Case(
             name="1", input=self.write("1.in", given), answer=None if answer is None else self.write("1.ans", answer)
         )
-        limits = Limits(time=time, margin=1.2, memory=memory * MIB, output=output * MIB)
-        return Judge(self.workshop, Problem(limits=limits, **problem)).judge(program, case)
+        checker = checker or TokenChecker()
+        problem = Problem(
+            root=self.folder, comparison=checker, memory_limit=memory * MIB, output_limit=output * MIB, **rules
+        )
+        return Judge(self.environment, problem, checker, interactor, time).judge(program, case)
 
 
 def survivors(word):

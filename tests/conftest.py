@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from bench import Bench
 
-from pytest_veris.judge.workshop import Workshop
+from pytest_veris.judge.environment import Environment
 
 IN_CI = bool(os.environ.get("CI"))
 
@@ -112,15 +112,15 @@ def project(pytester, monkeypatch):
 
 
 @pytest.fixture
-def workshop():
-    workshop = Workshop(jobs=2)
-    yield workshop
-    workshop.close()
+def environment():
+    environment = Environment(jobs=2)
+    yield environment
+    environment.close()
 
 
 @pytest.fixture
-def bench(workshop, tmp_path):
-    return Bench(workshop, tmp_path)
+def bench(environment, tmp_path):
+    return Bench(environment, tmp_path)
 
 
 @pytest.fixture(params=["native", "portable"])

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from pytest_veris.judge.languages import PLACEHOLDERS, Language, Languages
+from pytest_veris.judge.build.languages import PLACEHOLDERS, Language, Languages
 from pytest_veris.options import OPTIONS
 
 TOP = Path(__file__).parents[1]

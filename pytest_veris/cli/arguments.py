@@ -1,9 +1,11 @@
 """From `veris sol.cpp data/ ...` to pytest's arguments."""
 
 import itertools
+import os
 from pathlib import Path
 
-from ..options import OPTIONS
+from pytest_veris.formats.locate import find_packages
+from pytest_veris.options import OPTIONS
 
 SHORTENED = {option.flag.replace("veris-", ""): option for option in OPTIONS}
 
@@ -12,7 +14,7 @@ def pytest_arguments(argv: list[str]) -> list[str]:
     """The paths come first: the solutions, then the data if the last is a folder or a zip."""
     paths = list(itertools.takewhile(lambda word: not word.startswith("-"), argv))
     arguments, rest = [], iter(argv[len(paths) :])
-    if len(paths) == 1 and _holds_data(paths[0]) and _is_package(Path(paths[0])):
+    if len(paths) == 1 and _holds_data(paths[0]) and (os.path.isfile(paths[0]) or find_packages(Path(paths[0]), None)):
         arguments.append(f"--veris-package={paths.pop()}")
     elif len(paths) > 1 and (_holds_data(paths[-1]) or not Path(paths[-1]).suffix):
         arguments.append(f"--veris-data={paths.pop()}")
@@ -30,8 +32,3 @@ def pytest_arguments(argv: list[str]) -> list[str]:
 
 def _holds_data(word: str) -> bool:
     return Path(word).is_dir() or word.lower().endswith((".zip", ".kpp"))
-
-
-def _is_package(path: Path) -> bool:
-    manifests = ("problem.yaml", "problem.xml", "*/problem.yaml", "*/problem.xml")
-    return path.is_file() or any(any(path.glob(pattern)) for pattern in manifests)

@@ -10,14 +10,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..grading.canvas.shapes import Assignment
-from ..grading.grades import read_gradebook
-from ..grading.prompts import PlainConsole, choose
-from ..judge.errors import SetupError
-from ..judge.visible import quoted, visible
+from pytest_veris.canvas.shapes import Assignment
+from pytest_veris.errors import SetupError
+from pytest_veris.modes.grade.prompts import PlainConsole, choose
+from pytest_veris.results.gradebook import read_gradebook
+from pytest_veris.text import quoted, visible
 
 if TYPE_CHECKING:
-    from ..grading.canvas.client import Client
+    from pytest_veris.canvas.client import Client
 
 INTERRUPTED, USAGE_ERROR = 2, 4
 REPORT = "grades.json"
@@ -32,7 +32,7 @@ def main(argv: list[str]) -> int:
     try:
         if not (find_spec("httpx") and find_spec("tqdm")):
             raise SetupError("Canvas needs the canvas extra: install pytest-veris[canvas].")
-        from ..grading.canvas.client import Client
+        from pytest_veris.canvas.client import Client
 
         with closing(Client.from_environment(os.environ)) as client:
             return int(options.run(client, options))
@@ -82,7 +82,7 @@ def _assignments(client: "Client", options: argparse.Namespace) -> int:
 
 
 def _download(client: "Client", options: argparse.Namespace) -> int:
-    from ..grading.canvas.download import download
+    from pytest_veris.canvas.download import download
 
     assignment = _assignment(client, options)
     options.into = options.into or Path(f"submissions-{assignment.id}")
@@ -95,7 +95,7 @@ def _download(client: "Client", options: argparse.Namespace) -> int:
 
 
 def _grade(client: "Client", options: argparse.Namespace) -> int:
-    from ..grading.submissions import read_manifest
+    from pytest_veris.modes.grade.submissions import read_manifest
 
     if not options.skeleton.exists():
         raise SetupError(f"There is no skeleton at {options.skeleton}.")
@@ -113,7 +113,7 @@ def _grade(client: "Client", options: argparse.Namespace) -> int:
 
 
 def _upload(client: "Client", options: argparse.Namespace) -> int:
-    from ..grading.canvas.review import review_and_upload
+    from pytest_veris.canvas.review import review_and_upload
 
     book = read_gradebook(options.report)
     if origin := book.origin:

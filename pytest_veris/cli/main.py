@@ -4,8 +4,8 @@ import importlib
 import os
 import sys
 
-from ..judge.errors import SetupError
-from ..judge.visible import visible
+from pytest_veris.errors import SetupError
+from pytest_veris.text import visible
 
 COMMANDS = ("show", "watch", "listen", "canvas")
 USAGE = """\

@@ -8,14 +8,15 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..judge.cleaning import read_chunks
-from ..judge.errors import SetupError
-from ..judge.results import CaseResult, Excerpt, RunResult, Verdict
-from ..judge.visible import visible
-from ..report import last_run
-from ..report.failure import diff_lines, explain_case
-from ..report.lines import transcript_lines
-from ..report.style import Style
+from pytest_veris.errors import SetupError
+from pytest_veris.files.cleaning import read_chunks
+from pytest_veris.report import last_run
+from pytest_veris.report.lines import transcript_lines
+from pytest_veris.report.style import Style
+from pytest_veris.report.terminal.failure import diff_lines, explain_case
+from pytest_veris.results.case import CaseResult, Excerpt, Verdict
+from pytest_veris.results.run import RunResult
+from pytest_veris.text import visible
 
 PARTS = ("input", "output", "expected", "stderr", "diff")
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from .cleaning import read_chunks
-from .results import Excerpt
+from pytest_veris.files.cleaning import read_chunks
+from pytest_veris.results.case import Excerpt
 
 START_BYTES = 1000
 BYTES_BEFORE, BYTES_AFTER = 300, 700

@@ -1,50 +1,63 @@
 """Judging one case."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from . import cleaning, excerpts
-from .attempts import Attempt, Attempts
+from pytest_veris.errors import JudgeError
+from pytest_veris.files import cleaning
+from pytest_veris.files.scratch import remove
+from pytest_veris.problem.cases import Case
+from pytest_veris.problem.model import DEFAULT_TIME_LIMIT, Checker, Problem
+from pytest_veris.results.case import CaseResult, Evidence, Verdict
+
+from . import excerpts
 from .build import Program
-from .cases import Case
-from .checkers import ProgramChecker, Protocol
-from .errors import JudgeError
-from .folders import remove
-from .problem import DISK_LIMIT, Problem
-from .process import Limits
-from .results import CaseResult, Evidence, Verdict
-from .workshop import Workshop
+from .check import CheckerProtocol, ProgramChecker
+from .environment import Environment
+from .passes import Pass, Passes
+from .run import MIB, Limits
 
 STDERR_IN_RECORD = 4000
 MESSAGES_WHEN_ACCEPTED = 20
 
 
-class Judge:
-    def __init__(self, workshop: Workshop, problem: Problem) -> None:
-        self.workshop = workshop
-        self.problem = problem
-        validator = problem.interactor or problem.checker
-        self._is_kattis = isinstance(validator, ProgramChecker) and validator.protocol is Protocol.KATTIS
+STOP_MARGIN = 1.2
+OUTPUT_LIMIT, DISK_LIMIT = 64 * MIB, 1024 * MIB
 
-    def time_limit(self, program: Program) -> float:
-        return self.problem.limits.time * program.language.time_factor
 
-    def limits(self, program: Program, case: Case | None = None) -> Limits:
-        limits = self.problem.limits
-        output = limits.output
-        if case and case.answer and self.problem.output_grows_with_answer:
-            output = max(output, 2 * case.answer.stat().st_size)
-        return replace(limits, time=self.time_limit(program), output=output, disk=limits.disk or output + DISK_LIMIT)
+class Judge(Struct, frozen=True):
+    """A problem's rules, with its checker built."""
+
+    environment: Environment
+    problem: Problem
+    checker: Checker
+    interactor: ProgramChecker | None = None
+    time: float = DEFAULT_TIME_LIMIT
+    margin: float = STOP_MARGIN
+    """A run is stopped at `time` times this."""
+
+    def limits(self, program: Program, case: Case) -> Limits:
+        output = self.problem.output_limit or max(OUTPUT_LIMIT, 2 * case.answer.stat().st_size if case.answer else 0)
+        time, memory = self.time * program.language.time_factor, self.problem.memory_limit
+        return Limits(time=time, margin=self.margin, memory=memory, output=output, disk=output + DISK_LIMIT)
+
+    def cleaned(self, case: Case, stack: ExitStack) -> Case:
+        """The case as programs get it. Any copies last as long as `stack`."""
+        return replace(
+            case,
+            input=self._clean(case.input, stack) if self.problem.cleans_inputs else case.input,
+            answer=self._clean(case.answer, stack) if case.answer and self.problem.cleans_answers else case.answer,
+        )
 
     def judge(self, program: Program, case: Case, save_output: Path | None = None) -> CaseResult:
         """Run the case once, from any thread. A fault of the judge, the data or the checker gives IE.
 
         With `save_output`, the output is left in that file.
         """
-        output = save_output or self.workshop.scratch.path()
+        output = save_output or self.environment.scratch.path()
         try:
             with ExitStack() as stack:
                 return self._judge(program, case, output, stack, may_drop_output=not save_output)
@@ -55,25 +68,13 @@ class Judge:
         remove(output)
         return CaseResult(name=case.name, verdict=Verdict.IE, message=message)
 
-    def confirm(self, result: CaseResult, is_decisive: bool, judge_again: Callable[[], CaseResult]) -> CaseResult:
-        """Judge a TLE again, alone, if other work could have caused it, and it was close or is decisive."""
-        scheduler = self.workshop.scheduler
-        if result.verdict is Verdict.TLE and scheduler.is_crowded and (is_decisive or not result.was_stopped):
-            with scheduler.alone():
-                return judge_again()
-        return result
-
     def _judge(self, program: Program, case: Case, output: Path, stack: ExitStack, may_drop_output: bool) -> CaseResult:
-        fed = replace(
-            case,
-            input=self._clean(case.input, stack) if self.problem.cleans_inputs else case.input,
-            answer=self._clean(case.answer, stack) if case.answer and self.problem.cleans_answers else case.answer,
-            feedback=stack.enter_context(self.workshop.scratch.folder()) if self._is_kattis else None,
-        )
-        shown_input = excerpts.start_of(fed.input)
-        attempts = self._passes(
-            Attempts(self.workshop, self.problem, program, self.limits(program, case)), fed, output, stack
-        )
+        fed, validator = self.cleaned(case, stack), self.interactor or self.checker
+        if isinstance(validator, ProgramChecker) and validator.protocol is CheckerProtocol.KATTIS:
+            fed = replace(fed, feedback=stack.enter_context(self.environment.scratch.folder()))
+        shown_input, limits = excerpts.start_of(fed.input), self.limits(program, case)
+        passes = Passes(self.environment, self.problem, self.checker, self.interactor, program, limits)
+        attempts = self._passes(passes, fed, output, stack)
         last, decision = attempts[-1], attempts[-1].decision
         has_failed = decision.verdict is not Verdict.AC
         shown_answer, shown_output = decision.excerpts or (
@@ -85,11 +86,11 @@ class Judge:
             output.unlink()
             output_path = ""
         elif may_drop_output:
-            output_path = self.workshop.outputs.keep(output, shown_output.size, has_failed)
+            output_path = self.environment.outputs.keep(output, shown_output.size, has_failed)
         stderr, stderr_path = self._bound_stderr(program.shorten(last.run.stderr), has_failed)
         evidence = Evidence(
             input=shown_input,
-            output=None if self.problem.interactor and not shown_output.size else shown_output,
+            output=None if self.interactor and not shown_output.size else shown_output,
             answer=shown_answer or None,
             stderr=stderr,
             transcript=tuple(last.transcript) if has_failed else _start_of(last.transcript),
@@ -112,10 +113,11 @@ class Judge:
             score_multiplier=decision.score_multiplier,
             cleaned=fed.input != case.input,
             evidence=evidence,
+            crash=decision.crash,
         )
 
-    def _passes(self, passes: Attempts, case: Case, output: Path, stack: ExitStack) -> list[Attempt]:
-        attempts: list[Attempt] = []
+    def _passes(self, passes: Passes, case: Case, output: Path, stack: ExitStack) -> list[Pass]:
+        attempts: list[Pass] = []
         while True:
             is_last = len(attempts) + 1 == self.problem.passes
             attempts.append(passes.make(case, output, is_last))
@@ -128,31 +130,26 @@ class Judge:
                     raise JudgeError("the validator rejected the output, yet asked for another pass")
                 if is_last:
                     raise JudgeError(f"the validator asked for more than {len(attempts)} passes (see --veris-passes)")
-            elif is_last or verdict is not Verdict.AC or not self.problem.interactor:
+            elif is_last or verdict is not Verdict.AC or not self.interactor:
                 return attempts
             else:
                 following = output
-            case = replace(case, input=following.rename(self._temporary(stack)))
+            case = replace(case, input=following.rename(stack.enter_context(self.environment.scratch.file())))
 
     def _clean(self, path: Path, stack: ExitStack) -> Path:
         if cleaning.is_clean(path):
             return path
-        with open(copy := self._temporary(stack), "wb") as file:
+        with open(copy := stack.enter_context(self.environment.scratch.file()), "wb") as file:
             file.writelines(cleaning.cleaned(path))
         return copy
-
-    def _temporary(self, stack: ExitStack) -> Path:
-        path = self.workshop.scratch.path()
-        stack.callback(remove, path)
-        return path
 
     def _bound_stderr(self, stderr: bytes, has_failed: bool) -> tuple[bytes, str]:
         if len(stderr) <= STDERR_IN_RECORD:
             return stderr, ""
-        path = self.workshop.scratch.path()
+        path = self.environment.scratch.path()
         path.write_bytes(stderr)
         ends = stderr[: STDERR_IN_RECORD // 2] + b"\n[...]\n" + stderr[-STDERR_IN_RECORD // 2 :]
-        return ends, self.workshop.outputs.keep(path, len(stderr), has_failed)
+        return ends, self.environment.outputs.keep(path, len(stderr), has_failed)
 
 
 def _start_of(transcript: list[tuple[str, bytes]]) -> tuple[tuple[str, bytes], ...]:

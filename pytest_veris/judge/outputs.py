@@ -3,8 +3,9 @@
 import threading
 from pathlib import Path
 
-from .folders import remove
-from .process import MIB
+from pytest_veris.files.scratch import remove
+
+from .run import MIB
 
 BUDGET = 256 * MIB
 """For the cases that failed, and as much again for those that passed."""

@@ -1,16 +1,19 @@
-"""Putting the suite's jobs before pytest, and telling the suite which of them pytest keeps."""
+"""Putting the mode's jobs before pytest, and telling the mode which of them pytest keeps."""
 
 import os
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from ..judge.errors import SetupError
-from ..judge.visible import visible
-from ..suites.suite import Job, Suite
-from .items import Group, JobItem, LeanHooks, group_id, id_part
+from pytest_veris.errors import JudgeError, SetupError
+from pytest_veris.modes.mode import Job, Mode
+from pytest_veris.text import visible
+
+from .items import JobGroup, JobItem, group_id, id_part
 
 
 def take_ids_from_arguments(config: pytest.Config, solutions: tuple[Path, ...]) -> set[str]:
@@ -22,12 +25,12 @@ def take_ids_from_arguments(config: pytest.Config, solutions: tuple[Path, ...]) 
     return {word.removeprefix("./") for word in ids if "::" in word}
 
 
-class Collection:
-    def __init__(self, config: pytest.Config, suite: Suite, named_ids: set[str]) -> None:
-        self._config, self._suite, self._named_ids = config, suite, named_ids
+class JobCollection:
+    def __init__(self, config: pytest.Config, mode: Mode, named_ids: set[str]) -> None:
+        self._config, self._mode, self._named_ids = config, mode, named_ids
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
-        paths = self._suite.settings.solution
+        paths = self._mode.settings.solution
         if len(paths) > 1 and "veris_solution" in metafunc.fixturenames:
             metafunc.parametrize("veris_solution", paths, ids=[path.name for path in paths], indirect=True)
 
@@ -38,39 +41,44 @@ class Collection:
         report = yield
         if isinstance(collector, pytest.Session):
             groups: dict[str, list[Job]] = defaultdict(list)
-            for job in self._suite.jobs:
+            for job in self._mode.jobs:
                 groups[job.group].append(job)
+            make = partial(JobGroup.from_parent, collector, interrupt=self._mode.environment.runner.interrupt)
             report.result[:0] = [
-                Group.from_parent(collector, name=id_part(name), nodeid=group_id(name, self._config), jobs=jobs)
+                make(name=id_part(name), nodeid=group_id(name, self._config), jobs=jobs)
                 for name, jobs in groups.items()
             ]
         return report
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        ours = {item.job: item for item in items if isinstance(item, JobItem)}
-        kept = self._suite.select([job for job in ours if not self._named_ids or self._is_named(job)])
-        items[:] = [*(ours.pop(job) for job in kept), *(item for item in items if not isinstance(item, JobItem))]
-        if ours:
-            self._config.hook.pytest_deselected(items=list(ours.values()))
+        left_out = [item for item in items if isinstance(item, JobItem) and not self._is_wanted(item.job)]
+        if left_out:
+            unwanted = set(left_out)
+            items[:] = [item for item in items if item not in unwanted]
+            self._config.hook.pytest_deselected(items=left_out)
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         if not self._config.option.collectonly:
-            items = [item for item in session.items if isinstance(item, JobItem)]
-            self._lighten(items)
-            try:
-                self._suite.start([item.job for item in items], ahead=not self._suite.context.is_worker)
-            except SetupError as error:
-                raise pytest.UsageError(visible(str(error))) from None
+            jobs = [item.job for item in session.items if isinstance(item, JobItem) and not _may_not_run(item)]
+            with usage_errors():
+                self._mode.start(jobs, ahead=not self._mode.context.is_worker)
 
-    def _lighten(self, items: list[JobItem]) -> None:
-        """Only where none of the user's own code runs around an item."""
-        plugins = self._config.pluginmanager
-        if not any(name.endswith("conftest.py") for name, _ in plugins.list_name_plugin()):
-            hooks = LeanHooks(plugins)
-            for item in items:
-                item.lean_hooks = hooks if len(item.fixturenames) == 1 else None
+    def _is_wanted(self, job: Job) -> bool:
+        return job.is_chosen and (
+            not self._named_ids or f"{id_part(job.group)}::{id_part(job.name)}" in self._named_ids
+        )
 
-    def _is_named(self, job: Job) -> bool:
-        return f"{id_part(job.group)}::{id_part(job.name)}" in self._named_ids
+
+def _may_not_run(item: pytest.Item) -> bool:
+    """Such an item's work does not start until pytest asks for it."""
+    return any(mark.name in ("skip", "skipif") or not mark.kwargs.get("run", True) for mark in item.iter_markers())
+
+
+@contextmanager
+def usage_errors() -> Iterator[None]:
+    try:
+        yield
+    except (SetupError, JudgeError) as error:
+        raise pytest.UsageError(visible(str(error))) from None

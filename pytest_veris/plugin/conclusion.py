@@ -2,28 +2,31 @@
 
 import json
 import os
+from pathlib import Path
 
 import msgspec
 import pytest
 
-from ..judge.errors import SetupError
-from ..judge.results import Standing, Verdict
-from ..report import last_run
-from ..report.json_report import json_report
-from ..suites.suite import Ending, Suite
-from .configuration import Configuration
-from .reports import Findings
+from pytest_veris.errors import SetupError
+from pytest_veris.modes.mode import Ending, Mode
+from pytest_veris.report import last_run
+from pytest_veris.report.json_report import json_report
+from pytest_veris.results.case import Verdict
+from pytest_veris.results.solution import LastVerdict
 
-STANDINGS = "veris/verdicts-1"
+from .configuration import Configuration
+from .items import ItemResults
+
+LAST_VERDICTS = "veris/verdicts-1"
 LAST_FAILED = "cache/lastfailed"
 FILTERS = ("lf", "keyword", "markexpr", "deselect")
 
 
 class Conclusion:
     def __init__(
-        self, config: pytest.Config, configuration: Configuration, suite: Suite, findings: Findings, is_narrowed: bool
+        self, config: pytest.Config, configuration: Configuration, mode: Mode, results: ItemResults, is_narrowed: bool
     ) -> None:
-        self._config, self._configuration, self._suite, self._findings = config, configuration, suite, findings
+        self._config, self._configuration, self._mode, self._results = config, configuration, mode, results
         self._cache = getattr(config, "cache", None)
         self._is_filtered = is_narrowed or any(config.getoption(name, None) for name in FILTERS)
 
@@ -33,42 +36,60 @@ class Conclusion:
             self._remember()
             self._write_reports()
         except (SetupError, OSError) as error:
-            self._suite.run.notes.append(f"A report could not be written. {error}")
+            self._mode.run.notes.append(f"A report could not be written. {error}")
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
         """A compile error is reported once, but for `--lf` every case has failed. This follows pytest's own record."""
-        broken = {each.path for each in self._suite.run.solutions if each.complete and each.verdict is Verdict.CE}
+        broken = {each.path for each in self._mode.run.solutions if each.complete and each.verdict is Verdict.CE}
         if self._cache and broken:
-            failed = {node: True for node, job in self._findings.jobs.items() if job.group in broken}
+            failed = {node: True for node, job in self._results.jobs.items() if job.group in broken}
             self._cache.set(LAST_FAILED, self._cache.get(LAST_FAILED, {}) | failed)
 
     def _settle(self, was_interrupted: bool) -> None:
         try:
-            stored = msgspec.convert(self._cache.get(STANDINGS, {}) if self._cache else {}, dict[str, Standing])
+            stored = msgspec.convert(self._cache.get(LAST_VERDICTS, {}) if self._cache else {}, dict[str, LastVerdict])
         except msgspec.ValidationError:
             stored = {}
-        ending = Ending(is_filtered=self._is_filtered, was_interrupted=was_interrupted, standings=dict(stored))
-        self._suite.conclude(ending)
-        if self._cache and ending.standings != stored:
-            self._cache.set(STANDINGS, msgspec.to_builtins(ending.standings))
+        ending = Ending(is_filtered=self._is_filtered, was_interrupted=was_interrupted, last_verdicts=dict(stored))
+        self._mode.conclude(ending)
+        if self._cache and ending.last_verdicts != stored:
+            self._cache.set(LAST_VERDICTS, msgspec.to_builtins(ending.last_verdicts))
 
     def _remember(self) -> None:
-        suite, config = self._suite, self._config
-        self._configuration.remember(suite.is_repeatable)
-        suite.run.inputs += [str(config.inipath)] if config.inipath else []
-        last_run.save(suite.run, config.invocation_params.dir, suite.workshop.scratch.root)
+        mode, config = self._mode, self._config
+        self._configuration.remember()
+        mode.run.inputs += [str(config.inipath)] if config.inipath else []
+        last_run.save(mode.run, config.invocation_params.dir, mode.environment.scratch.root)
 
     def _write_reports(self) -> None:
-        suite = self._suite
-        if path := suite.settings.json:
-            report = json_report(suite.run)
-            suite.json(report)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(json.dumps(report, indent=1) + "\n", "utf-8")
-        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-            from ..report.markdown import step_summary
+        run, settings = self._mode.run, self._mode.settings
+        if run.graded:
+            from pytest_veris.report import exports
 
+            for path, export in (
+                (settings.csv, exports.gradebook_csv),
+                (settings.gradescope, exports.gradescope_results),
+            ):
+                if path and (data := export(run.graded)):
+                    _write(path, data)
+                elif path:
+                    run.notes.append(
+                        f"{self._mode.context.label(path)} was not written: this run does not settle the grades."
+                    )
+        if settings.json:
+            _write(settings.json, json.dumps(json_report(run), indent=1).encode() + b"\n")
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            from pytest_veris.report.markdown import step_summary
+
+            failures = [
+                (node, result) for node, result in self._results.items() if result.outcome in ("failed", "error")
+            ]
             with open(summary, "a", encoding="utf-8") as file:
-                file.write(step_summary(suite.run, self._findings.failures()))
+                file.write(step_summary(run, failures))
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)

@@ -3,16 +3,15 @@
 import re
 import shlex
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from ..judge.errors import SetupError
-from ..options import OPTIONS, STARTERS, Option
-from ..suites.problems import CHECKERS_OF_OPTION
-from ..suites.settings import Settings, read_values
-from .entry import LAST_SETTINGS
+from pytest_veris.errors import SetupError
+from pytest_veris.options import LAST_SETTINGS, OPTIONS, STARTERS, Option
+from pytest_veris.settings import CHECKERS_OF_OPTION, Settings, read_values
 
 FORMAT = 1
 BY_NAME = {option.name: option for option in OPTIONS}
@@ -39,14 +38,14 @@ class Configuration:
     def is_ours(self) -> bool:
         return any(getattr(self.settings, name) for name in STARTERS)
 
-    def remember(self, is_repeatable: bool) -> None:
+    def remember(self) -> None:
         """For a bare `pytest --lf`."""
         if self._cache:
             lasting = {option.name: text for option, text in self._given().items() if option.name not in ONE_RUN_ONLY}
             record = {"format": FORMAT, "folder": str(self._repeated_from), "options": lasting}
-            self._cache.set(LAST_SETTINGS, record if is_repeatable else None)
+            self._cache.set(LAST_SETTINGS, record)
 
-    def command(self, solution: str, more: list[str]) -> str:
+    def command(self, solution: str, more: Sequence[str]) -> str:
         """This run's command for one solution, less what applies to this run alone, and with `more`."""
         words = []
         for option, given in self._given().items():

@@ -1,16 +1,18 @@
 """What every pytest run loads: the options, the public fixture, and the decision whether this run is ours."""
 
+import json
 import os
+from collections.abc import Generator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
 import pytest
 
-from ..options import OPTIONS, STARTERS
+from pytest_veris.options import LAST_SETTINGS, OPTIONS, STARTERS
 
 if TYPE_CHECKING:
-    from ..judge.solution import Solution
+    from pytest_veris.judge.solution import Solution
 
-LAST_SETTINGS = "veris/settings"
 SESSION = "veris-session"
 
 
@@ -31,9 +33,11 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """pytest is about to import conftest.py from here and from test*/. In a class, those could be a student's."""
     known = early_config.known_args_namespace
     is_class = any(getattr(known, key) or _is_set(early_config, key) for key in ("veris_skeleton", "veris_submissions"))
-    if getattr(known, "lf", False) and not known.file_or_dir:  # pytest's cache is not open yet
+    if getattr(known, "lf", False) and not known.file_or_dir:
+        # pytest opens its cache only after it has imported those files.
         stored = early_config.rootpath / os.path.expandvars(early_config.getini("cache_dir")) / "v" / LAST_SETTINGS
-        is_class |= os.path.isfile(stored) and b'"skeleton":' in stored.read_bytes()
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            is_class |= "skeleton" in json.loads(stored.read_bytes())["options"]
     known.noconftest |= is_class
 
 
@@ -41,9 +45,25 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     if config.option.help or not _may_be_ours(config):
         return
+    from .interpreter import adjust_interpreter
+
+    adjust_interpreter(config.add_cleanup)
     from .session import begin
 
-    begin(config)
+    if session := begin(config):
+        config.pluginmanager.register(session, SESSION)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, object, object]:
+    """It ends after all of pytest's own cleaning up."""
+    try:
+        return (yield)
+    finally:
+        if config.pluginmanager.has_plugin(SESSION):
+            from .interpreter import thaw
+
+            thaw()
 
 
 def _may_be_ours(config: pytest.Config) -> bool:

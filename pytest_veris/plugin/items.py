@@ -2,18 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterator
+import traceback
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import ModuleType
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote
 
 import pytest
 
-from ..judge.errors import JudgeError, SetupError
-from ..judge.results import Finding
-from ..judge.visible import visible
-from ..suites.suite import Job, Suite
+from pytest_veris.errors import JudgeError, SetupError
+from pytest_veris.modes.mode import Job
+from pytest_veris.report.style import Style
+from pytest_veris.report.terminal.failure import explain
+from pytest_veris.results.run import ItemResult
+from pytest_veris.text import quoted
 
 # `--lf` loses ids that hold the first two, and pytest-html takes the next three for markup.
 TROUBLESOME = re.compile(r"[\[:\\<&]|%(?=[0-9A-F]{2})|[^ -~]")
@@ -34,78 +37,99 @@ def group_id(group: str, config: pytest.Config) -> str:
     return id_part(path.relative_to(config.rootpath).as_posix() if is_moved else group)
 
 
-def jobs_by_node_id(jobs: list[Job], config: pytest.Config) -> dict[str, Job]:
-    groups = {group: group_id(group, config) for group in {job.group for job in jobs}}
-    return {f"{groups[job.group]}::{id_part(job.name)}": job for job in jobs}
-
-
-class Group(pytest.Collector):
+class JobGroup(pytest.Collector):
     """The jobs of one solution, package or student."""
 
-    def __init__(self, *, jobs: list[Job], **kwargs: Any) -> None:
+    def __init__(self, *, jobs: list[Job], interrupt: Callable[[], None], **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self._jobs = jobs
+        self._jobs, self.interrupt = jobs, interrupt
 
     def collect(self) -> Iterator[pytest.Item]:
-        marks = {
-            timeout: pytest.mark.timeout(timeout, func_only=True) for timeout in {job.timeout for job in self._jobs}
-        }
+        marks = {each: pytest.mark.timeout(each, func_only=False) for each in {job.timeout for job in self._jobs}}
         for job in self._jobs:
-            item = JobItem.from_parent(self, name=id_part(job.name), callobj=_needs_suite)
-            item.job = job
+            item = JobItem.from_parent(self, name=id_part(job.name), job=job)
             item.add_marker(marks[job.timeout])
             yield item
 
 
-class JobItem(pytest.Function):
-    """A function, so that it can use fixtures and marks. It never raises: its report is made from its finding."""
+class JobItem(pytest.Item):
+    """The work is the set-up, since pytest counts a failure there as an error. The test is whether it passed."""
 
-    job: Job
-    finding: Finding | None = None
-    lean_hooks: "LeanHooks | None" = None
+    parent: JobGroup
 
-    @property
-    def ihook(self) -> Any:
-        return self.lean_hooks or super().ihook
+    def __init__(self, *, job: Job, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.job = job
+        self.result: ItemResult | None = None
+
+    def setup(self) -> None:
+        result = self.result = self._work()
+        if verdict := result.verdict:
+            self.user_properties.append(("verdict", str(verdict)))
+        if case := result.case:
+            self.user_properties += [("time", round(case.time, 6)), ("memory", case.memory)]
+        if result.outcome == "skipped":
+            pytest.skip(quoted(result.message))
+        if result.outcome == "error":
+            pytest.fail(quoted(result.headline), pytrace=False)
 
     def runtest(self) -> None:
-        try:
-            self.finding = self.job.work()
-        except JudgeError as error:
-            first, _, rest = str(error).partition("\n")
-            self.finding = Finding(outcome="error", message=f"IE: {first}", details=rest)
+        if self.result and self.result.outcome == "failed":
+            pytest.fail(quoted(self.result.headline), pytrace=False)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        is_ours = self.result and self.result.outcome != "passed"
+        return Failure(self.result, Style()) if self.result and is_ours else super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.config.rootpath / self.nodeid.partition("::")[0], 0, f"{id_part(self.job.group)}: {self.name}"
 
-
-class LeanHooks:
-    """pytest's hooks, less capturing output and logs: a third of its work on an item, though a job makes neither."""
-
-    def __init__(self, plugins: pytest.PytestPluginManager) -> None:
-        self._plugins = plugins
-
-    def __getattr__(self, name: str) -> Any:
-        idle = [self._plugins.get_plugin(each) for each in ("capturemanager", "logging-plugin")]
-        setattr(self, name, hook := self._plugins.subset_hook_caller(name, remove_plugins=idle))
-        return hook
-
-
-def suite_fixture(suite: Suite) -> ModuleType:
-    """A plugin with the items' session fixture. One that found its suite through `request` would slow every item."""
-
-    @pytest.fixture(scope="session")
-    def _veris_suite() -> None:
-        """Builds what the run needs, once."""
+    def _work(self) -> ItemResult:
         try:
-            suite.prepare()
+            return self.job.work()
         except SetupError as error:
-            pytest.exit(visible(str(error)), pytest.ExitCode.USAGE_ERROR)
+            return ItemResult.of_text("error", error)
+        except (JudgeError, OSError) as error:
+            return ItemResult.of_text("error", f"IE: {error}")
+        except pytest.fail.Exception as error:
+            self.parent.interrupt()
+            return ItemResult.of_text("error", f"IE: the judge gave up waiting ({error})")
+        except Exception as error:
+            return ItemResult.of_text("error", f"IE: a fault in veris: {error!r}\n{traceback.format_exc()}")
 
-    plugin = ModuleType("veris_fixture")
-    vars(plugin).update(_veris_suite=_veris_suite)
-    return plugin
+
+class Failure:
+    """Stands where pytest expects a traceback."""
+
+    def __init__(self, result: ItemResult, style: Style) -> None:
+        self._result, self._style = result, style
+        self.reprcrash = _Crash(message=quoted(result.headline)[:500])
+
+    def __str__(self) -> str:
+        return "\n".join(explain(self._result, Style()))
+
+    def toterminal(self, writer: Any) -> None:
+        for line in [*explain(self._result, self._style), ""]:
+            writer.line(line)
 
 
-def _needs_suite(_veris_suite: object) -> None:
-    """Its signature asks for the session fixture."""
+class _Crash(SimpleNamespace):
+    def __str__(self) -> str:
+        return str(self.message)
+
+
+class ItemResults(dict[str, ItemResult]):
+    """By node id, in the order in which they came."""
+
+    def __init__(self, jobs: list[Job], config: pytest.Config) -> None:
+        super().__init__()
+        groups = {group: group_id(group, config) for group in {job.group for job in jobs}}
+        self.jobs = {f"{groups[job.group]}::{id_part(job.name)}": job for job in jobs}
+
+    def carried_by(self, report: pytest.TestReport) -> ItemResult | None:
+        return self.get(report.nodeid) if has_outcome(report) else None
+
+
+def has_outcome(report: pytest.TestReport) -> bool:
+    """Of an item's three reports, one has."""
+    return report.when == "call" or (report.when == "setup" and not report.passed)

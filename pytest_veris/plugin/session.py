@@ -1,117 +1,122 @@
-"""One run of veris inside pytest: from the suite's jobs to items, and from their findings to reports."""
+"""One run of veris inside pytest: from the mode's jobs to items, and from their results to reports."""
 
+import os
 from collections.abc import Generator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
 
-from ..judge.errors import JudgeError, SetupError
-from ..judge.plain import pack, unpack
-from ..judge.process import Limits
-from ..judge.results import Finding
-from ..judge.scheduler import default_jobs
-from ..judge.visible import visible
-from ..judge.workshop import Workshop
-from ..suites.suite import Context, Job, Suite
-from .collection import Collection, take_ids_from_arguments
+from pytest_veris.errors import SetupError
+from pytest_veris.files.serialization import pack, unpack
+from pytest_veris.judge.environment import Environment
+from pytest_veris.judge.run import Limits
+from pytest_veris.judge.run.scheduler import default_jobs
+from pytest_veris.modes.choice import make_mode
+from pytest_veris.modes.mode import Context
+from pytest_veris.results.run import ItemResult
+from pytest_veris.settings import Settings
+from pytest_veris.text import quoted, visible
+
+from .collection import JobCollection, take_ids_from_arguments, usage_errors
 from .conclusion import Conclusion
 from .configuration import Configuration
-from .entry import SESSION
-from .interpreter import adjust_interpreter, spare_the_last_collection
-from .items import JobItem, jobs_by_node_id, suite_fixture
-from .modes import make_suite
-from .reports import Findings, shape_report
+from .interpreter import freeze
+from .items import ItemResults, JobItem, has_outcome
 from .terminal import Terminal
 
 if TYPE_CHECKING:
-    from ..judge.solution import Solution
+    from pytest_veris.judge.solution import Solution
 
 
-def begin(config: pytest.Config) -> None:
-    try:
+def begin(config: pytest.Config) -> "VerisSession | None":
+    with usage_errors():
         configuration = Configuration(config)
-        if configuration.is_ours:
-            config.pluginmanager.register(Session(config, configuration), SESSION)
-    except (SetupError, JudgeError) as error:
-        raise pytest.UsageError(visible(str(error))) from None
+        return VerisSession(config, configuration) if configuration.is_ours else None
 
 
-class Session:
+class VerisSession:
     def __init__(self, config: pytest.Config, configuration: Configuration) -> None:
-        self._config, self._configuration = config, configuration
-        self._is_worker = hasattr(config, "workerinput")
-        self._is_controller = config.getoption("dist", "no") != "no" and not self._is_worker
-        self._was_interrupted = True  # until the suite is made
-        self._cleanup = ExitStack()
-        config.add_cleanup(self._cleanup.close)
-        adjust_interpreter(self._cleanup)
-        settings = configuration.settings
-        workshop = self._open_workshop()
-        terminal = Terminal(config)
+        self._config, settings = config, configuration.settings
+        self._is_worker = is_worker = hasattr(config, "workerinput")
+        self._was_interrupted = True  # until the mode is made
+        environment, terminal = self._open_environment(settings), Terminal(config)
         named_ids = take_ids_from_arguments(config, settings.solution)
-        context = Context(
-            settings=settings,
-            workshop=workshop,
-            console=terminal,
-            folder=config.invocation_params.dir,
-            has_own_tests=bool(config.args),
-            is_worker=self._is_worker,
+        self._mode = mode = make_mode(
+            Context(
+                settings=settings,
+                environment=environment,
+                console=terminal,
+                folder=config.invocation_params.dir,
+                has_own_tests=bool(config.args),
+                is_worker=is_worker,
+            )
         )
-        self._suite: Suite = make_suite(context)
-        self._cleanup.callback(self._suite.close)
-        self._cleanup.callback(workshop.stop)
-        if self._is_controller:
-            self._suite.prepare()  # so that the workers find the builds in the cache
-            self._suite.run.notes += ["Under xdist, its workers replace --veris-jobs."] if settings.jobs else []
+        if config.getoption("dist", "no") != "no" and not is_worker:
+            self._await_builds()  # so that the workers find them in the cache
+            mode.run.notes += ["Under xdist, its workers replace --veris-jobs."] if settings.jobs else []
         self._was_interrupted = False
-        self._findings = Findings(jobs_by_node_id(self._suite.jobs, config))
-        is_narrowed = bool(settings.case or named_ids)
-        self._conclusion = Conclusion(config, configuration, self._suite, self._findings, is_narrowed)
+        self._results = results = ItemResults(mode.jobs, config)
+        self._conclusion = Conclusion(config, configuration, mode, results, bool(settings.case or named_ids))
         config.pluginmanager.register(self._conclusion, "veris-conclusion")
-        config.pluginmanager.register(Collection(config, self._suite, named_ids), "veris-collection")
-        config.pluginmanager.register(suite_fixture(self._suite), "veris-fixture")
-        self._attach_views(terminal)
+        config.pluginmanager.register(JobCollection(config, mode, named_ids), "veris-collection")
+        terminal.attach(mode, results)
+        if config.getoption("htmlpath", None) and not is_worker:
+            from .page import Page
+
+            config.pluginmanager.register(Page(mode.run, results, configuration), "veris-page")
 
     def solution(self, path: Path | None) -> "Solution":
         """For the public fixture."""
-        paths = self._suite.settings.solution
-        try:
-            solution = self._suite.solution(path or paths[0]) if paths else None
-        except (SetupError, JudgeError) as error:
-            raise pytest.fail.Exception(visible(str(error)), pytrace=False) from None
-        return solution or pytest.fail("The veris_solution fixture needs --veris-solution=PATH.", pytrace=False)
+        from pytest_veris.judge.solution import Solution
+
+        paths = self._mode.settings.solution
+        if not (evaluator := paths and self._mode.evaluator(path or paths[0])):
+            pytest.fail("The veris_solution fixture needs --veris-solution=PATH.", pytrace=False)
+        program = evaluator.building.result()
+        if not program.build.ok:
+            text = f"CE: {program.source.path.name} does not compile\n{program.build.output}\n{program.build.hint}"
+            pytest.fail(visible(text), pytrace=False)
+        return Solution(evaluator)
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        if session.items and not self._config.option.collectonly:
+            try:
+                self._await_builds()
+            except SetupError as error:
+                pytest.exit(visible(str(error)), pytest.ExitCode.USAGE_ERROR)
+        return (yield)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if not isinstance(item, JobItem):
+        if not isinstance(item, JobItem) or not (result := item.result):
             return report
-        if call.when != "call":
-            report.duration = 0.0  # so that --durations shows the solution's times
-            return report
-        finding = item.finding or self._backstop(item.job, call)
-        item.finding = None
-        shape_report(report, item, finding)
-        if self._is_worker:
-            report.veris_finding = pack(finding)  # type: ignore[attr-defined]
-        else:
-            self._findings[item.nodeid] = finding
-            if finding.outcome == "error" and self._suite.is_hopeless():
-                item.session.shouldfail = "stopping: nothing compiles"
+        # So that --durations and JUnit XML show the solution's times.
+        report.duration = sum(case.time for case in result.cases) if has_outcome(report) else 0.0
+        if report.when == "setup" and call.excinfo:
+            # pytest asks an item to explain a failure of its test, but not one of its set-up.
+            report.longrepr = (
+                item.repr_failure(call.excinfo) if report.failed else (item.location[0], 0, quoted(result.message))
+            )
+            report.sections = []  # pytest-timeout's dump of our threads
+        if has_outcome(report) and self._is_worker:
+            report.veris_result = pack(result)  # type: ignore[attr-defined]
+        elif has_outcome(report):
+            self._results[item.nodeid] = result
+            if result.ends_run:
+                item.session.shouldfail = result.ends_run
         return report
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if self._is_worker or report.nodeid not in self._findings.jobs:
-            return
-        if packed := vars(report).pop("veris_finding", None):
-            self._findings[report.nodeid] = unpack(packed, Finding)
-        if finding := self._findings.carried_by(report):
-            self._suite.absorb(self._findings.jobs[report.nodeid], finding)
+        if not self._is_worker and (packed := vars(report).pop("veris_result", None)):
+            self._results[report.nodeid] = unpack(packed, ItemResult)
+        if result := self._results.carried_by(report):
+            self._mode.record(self._results.jobs[report.nodeid], result)
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         # pytest stops --sw, and xdist stops -x, with subclasses.
@@ -119,35 +124,23 @@ class Session:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        self._suite.workshop.stop()
-        spare_the_last_collection()
+        self._mode.environment.stop()
+        freeze()
         if not (
             self._is_worker or self._config.option.collectonly or session.exitstatus == pytest.ExitCode.USAGE_ERROR
         ):
             self._conclusion.conclude(session, self._was_interrupted)
 
-    def _open_workshop(self) -> Workshop:
-        settings = self._configuration.settings
-        jobs = 1 if self._is_worker else settings.jobs or default_jobs(settings.sized(Limits()).memory)
-        workshop = Workshop(jobs, filter(None, [settings.languages]), has_neighbours=self._is_worker)
-        self._cleanup.callback(lambda: workshop.close(self._was_interrupted))
-        workshop.scheduler.submit(workshop.runner.warm_up, min(jobs, 2))
-        return workshop
+    def _open_environment(self, settings: Settings) -> Environment:
+        jobs = 1 if self._is_worker else settings.jobs or default_jobs(settings.memory_bytes or Limits().memory)
+        is_rejudging = settings.rejudge or bool(os.environ.get("CI"))
+        environment = Environment(jobs, filter(None, [settings.languages]), self._is_worker, is_rejudging)
+        self._config.add_cleanup(lambda: environment.close(self._was_interrupted))
+        environment.scheduler.submit(environment.runner.warm_up, min(jobs, 2))
+        return environment
 
-    def _backstop(self, job: Job, call: pytest.CallInfo[None]) -> Finding:
-        """The job raised: pytest-timeout fired, or veris has a fault."""
-        self._suite.abandon(job)
-        assert call.excinfo
-        if call.excinfo.errisinstance(pytest.fail.Exception):
-            return Finding(outcome="error", message=f"IE: the judge gave up waiting ({call.excinfo.value})")
-        details = str(call.excinfo.getrepr(style="short"))
-        return Finding(outcome="error", message=f"IE: a fault in veris: {call.excinfo.exconly()}", details=details)
-
-    def _attach_views(self, terminal: Terminal) -> None:
-        config = self._config
-        if not self._is_worker:
-            terminal.attach(self._suite, self._findings)
-            if config.getoption("htmlpath", None):
-                from .page import Page
-
-                config.pluginmanager.register(Page(self._suite, self._findings, self._configuration), "veris-page")
+    def _await_builds(self) -> None:
+        """Raises the first SetupError. Any other failure is left for the jobs that need the build to report."""
+        for building in self._mode.builds:
+            if isinstance(error := building.exception(), SetupError):
+                raise error

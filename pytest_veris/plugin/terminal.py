@@ -3,20 +3,25 @@
 import os
 import sys
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import pytest
+from msgspec.structs import replace
 
-from ..judge.results import SolutionResult
-from ..judge.visible import visible
-from ..report import grid
-from ..report.live import Live
-from ..report.style import Style, plural, seconds, size
-from ..report.summary import tally, times
-from ..suites.suite import Suite
-from .reports import Failure, Findings
+from pytest_veris.modes.mode import Mode
+from pytest_veris.report.style import Style
+from pytest_veris.report.summary import tally, times
+from pytest_veris.report.terminal import grid
+from pytest_veris.report.terminal.conclusion import conclusion_lines
+from pytest_veris.results.solution import SolutionResult
+from pytest_veris.text import plural, seconds, size, visible
+
+from .items import Failure, ItemResults
+
+if TYPE_CHECKING:
+    from rich.live import Live
 
 FAILURES_IN_FULL = 3
 WARNING_LINES = 12
@@ -24,7 +29,7 @@ SECONDS_BETWEEN_LOG_LINES = 30
 
 
 class Terminal:
-    """It is also the suite's console."""
+    """It is also the mode's console."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
@@ -40,10 +45,10 @@ class Terminal:
         self._is_drawing = False
         self._unprinted: list[SolutionResult] = []
         self._logged = time.monotonic()
-        self._held_back: dict[str, list[Any]] = {}
+        self._has_ended = False
 
-    def attach(self, suite: Suite, findings: Findings) -> None:
-        self._suite, self._findings = suite, findings
+    def attach(self, mode: Mode, results: ItemResults) -> None:
+        self._mode, self._results = mode, results
         if self._is_shown:
             self._config.pluginmanager.register(self, "veris-terminal")
 
@@ -61,13 +66,13 @@ class Terminal:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        has_own_tests = self._suite.context.has_own_tests
+        has_own_tests = self._mode.context.has_own_tests
         self._is_drawing = self._reporter.verbosity == 0 and not self._config.option.collectonly and not has_own_tests
         if not self._is_drawing:
             return (yield)
         self._session = session
         self._reporter.showfspath = False
-        self._unprinted = list(self._suite.run.solutions) if self._suite.shows_grid else []
+        self._unprinted = list(self._mode.run.solutions) if self._mode.run.is_judging else []
         self._print([""])
         with ExitStack() as stack:
             stack.callback(self._finish_drawing)
@@ -76,16 +81,17 @@ class Terminal:
                 stream = stack.enter_context(
                     open(os.dup(sys.stdout.fileno()), "w", encoding=sys.stdout.encoding, errors="replace")
                 )
-                self._live = Live(stream, self._draw)
+                self._live = _live(stream, self._draw)
                 stack.callback(self._live.stop)
+                self._live.start()
             return (yield)
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if not (finding := self._findings.carried_by(report)):
+        if not (result := self._results.carried_by(report)):
             return
-        if report.failed:
-            report.longrepr = Failure(finding, self._style)  # type: ignore[assignment]
+        if report.failed and result.outcome != "passed":
+            report.longrepr = Failure(result, self._style)  # type: ignore[assignment]
         if self._is_drawing:
             self._advance()
 
@@ -94,34 +100,41 @@ class Terminal:
         status = yield
         if self._is_drawing:
             return status[0], "", ""
-        finding = self._findings.carried_by(report) if self._reporter.verbosity > 0 and not self._held_back else None
-        if finding and (case := finding.case) and isinstance(status[2], str):
+        result = self._results.carried_by(report) if self._reporter.verbosity > 0 and not self._has_ended else None
+        if result and (case := result.case) and isinstance(status[2], str):
             return status[0], status[1], f"{status[2]} {case.verdict} {seconds(case.time)}, {size(case.memory)}"
         return status
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self) -> Generator[None, None, None]:
-        """The first few failures are shown in full. pytest's short summary then gives every one a line."""
-        stats = self._reporter.stats
-        self._held_back = {kind: stats.get(kind, []) for kind in ("failed", "error")}
-        for kind, reports in self._held_back.items():
-            if reports and self._reporter.verbosity < 2:
-                stats[kind] = self._worth_showing(reports)
+        """Of many failures the first few are shown in full. pytest's short summary then gives every one a line."""
+        option, stats = self._config.option, self._reporter.stats
+        failures, style = [*stats.get("error", []), *stats.get("failed", [])], option.tbstyle
+        self._has_ended = True
+        if (
+            style != "no"
+            and self._reporter.verbosity < 2
+            and len(shown := self._worth_showing(failures)) < len(failures)
+        ):
+            option.tbstyle = "no"
+            self._reporter.write_sep("=", "FAILURES")
+            for report in shown:
+                self._reporter.write_sep("_", report.head_line, red=True, bold=True)
+                report.toterminal(self._config.get_terminal_writer())
+                self._print([f"{title}\n{text}" for title, text in report.sections])
         yield
-        if not self._config.option.collectonly:
-            notes = [self._style.paint(f"note: {visible(note)}", "33") for note in self._suite.run.notes]
-            self._print(["", *notes, *self._suite.summary(self._style)])
-
-    @pytest.hookimpl(tryfirst=True, specname="pytest_terminal_summary")
-    def pytest_terminal_summary_after_failures(self) -> None:
-        self._reporter.stats.update({kind: reports for kind, reports in self._held_back.items() if reports})
+        option.tbstyle = style
+        if not option.collectonly:
+            self._print(["", *conclusion_lines(self._mode.run, self._style)])
 
     def _worth_showing(self, reports: list[Any]) -> list[Any]:
         """The user's own tests, and the first of ours; among those, each solution's first failure has priority."""
-        ours = [report for report in reports if report.nodeid in self._findings]
-        firsts = list({self._findings.jobs[report.nodeid].group: report for report in ours[::-1]}.values())[::-1]
-        shown = list(dict.fromkeys(report.nodeid for report in firsts + ours))[:FAILURES_IN_FULL]
-        return [report for report in reports if report.nodeid in shown or report.nodeid not in self._findings]
+        ours = [report.nodeid for report in reports if report.nodeid in self._results]
+        firsts: dict[str, str] = {}
+        for node in ours:
+            firsts.setdefault(self._results.jobs[node].group, node)
+        shown = list(dict.fromkeys([*firsts.values(), *ours]))[:FAILURES_IN_FULL]
+        return [report for report in reports if report.nodeid in shown or report.nodeid not in self._results]
 
     def _advance(self) -> None:
         while self._unprinted and _is_finished(self._unprinted[0]):
@@ -147,28 +160,41 @@ class Terminal:
     def _draw(self) -> list[str]:
         if not (waiting := self._unprinted[:]):
             return [self._status()]
-        solution = self._suite.snapshot(next((each for each in waiting if each.results), waiting[0]))
+        solution = next((each for each in waiting if each.results), waiting[0])
+        solution = replace(solution, results=dict(solution.results))  # this is another thread
         figures = self._style.join(tally(solution), *times(solution)) if solution.results else ""
         return [grid.heading(solution, self._style), *grid.rows(solution, self._style), figures]
 
     def _status(self) -> str:
         failed = self._session.testsfailed
-        done = f"{len(self._findings):,} of {plural(self._session.testscollected, 'item')} done"
+        done = f"{len(self._results):,} of {plural(self._session.testscollected, 'item')} done"
         return visible(self._progress) or self._style.join(done, f"{failed:,} failed" if failed else "")
 
     def _print(self, lines: list[str]) -> None:
         if not self._is_shown:
             return
         encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-        with self._live.hidden() if self._live else ExitStack():
+        with self._without_live():
             for line in lines:
                 self._reporter.write_line(line.encode(encoding, "backslashreplace").decode(encoding))
             self._reporter.flush()
 
     @contextmanager
+    def _without_live(self) -> Iterator[None]:
+        """Take it off the screen, so that lasting lines can be printed in its place."""
+        if not self._live or not self._live.is_started:
+            yield
+            return
+        self._live.stop()
+        try:
+            yield
+        finally:
+            self._live.start(refresh=True)
+
+    @contextmanager
     def _uncaptured(self) -> Iterator[None]:
         capture: Any = self._config.pluginmanager.get_plugin("capturemanager")
-        with self._live.hidden() if self._live else ExitStack():
+        with self._without_live():
             if capture is None:
                 yield
                 return
@@ -183,6 +209,21 @@ class Terminal:
     def _has_keyboard(self) -> bool:
         with self._uncaptured():
             return sys.stdin is not None and sys.stdin.isatty()
+
+
+def _live(stream: TextIO, draw: Callable[[], list[str]]) -> "Live":
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    return Live(
+        console=Console(file=stream, force_terminal=True, color_system="256"),
+        get_renderable=lambda: Text.from_ansi("\n".join(draw()), no_wrap=True, overflow="crop"),
+        refresh_per_second=8,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
 
 
 def _is_finished(solution: SolutionResult) -> bool:

@@ -2,19 +2,40 @@
 
 from typing import Any
 
-from ..judge.results import CaseResult, RunResult, SolutionResult
+import msgspec
+
+from pytest_veris.problem.cases import ROOT
+from pytest_veris.results.case import CaseResult
+from pytest_veris.results.package import PackageResult
+from pytest_veris.results.run import RunResult
+from pytest_veris.results.solution import SolutionResult
 
 FORMAT = 1
 
 
 def json_report(run: RunResult) -> dict[str, Any]:
-    return {"format": FORMAT, "solutions": [_solution(solution) for solution in run.solutions], "notes": run.notes}
+    solutions, packages = list(map(_solution, run.solutions)), list(map(_package, run.packages))
+    gradebook = {"gradebook": msgspec.to_builtins(run.graded.book)} if run.graded else {}
+    return {"format": FORMAT, "solutions": solutions, "notes": run.notes, "packages": packages, **gradebook}
+
+
+def _package(package: PackageResult) -> dict[str, Any]:
+    lower, upper = package.slowest_accepted, package.fastest_too_slow
+    return {
+        "path": package.path,
+        "format": package.format,
+        "time_limit": package.time_limit and package.time_limit.seconds,
+        "slowest_accepted": lower and round(lower.case.time_taken, 6),
+        "fastest_too_slow": upper and round(upper.case.time_taken, 6),
+        "warnings": package.warnings,
+    }
 
 
 def _solution(solution: SolutionResult) -> dict[str, Any]:
     build, slowest = solution.build, solution.slowest
     return {
         "path": solution.path,
+        "name": solution.name or None,
         "language": solution.language or None,
         "verdict": solution.verdict,
         "complete": solution.complete,
@@ -26,6 +47,12 @@ def _solution(solution: SolutionResult) -> dict[str, Any]:
         "worst_time": round(slowest.time, 6) if slowest else 0.0,
         "build": build and {"ok": build.ok, "cached": build.cached, "output": build.output, "hint": build.hint},
         "cases": [_case(case) for case in solution.cases],
+        "groups": [
+            {"name": name, "verdict": x.verdict, "score": x.score}
+            for name, x in solution.groups.items()
+            if name != ROOT
+        ],
+        "stress": msgspec.to_builtins(solution.stress),
     }
 
 

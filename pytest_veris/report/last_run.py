@@ -7,11 +7,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..judge.cache import digest
-from ..judge.folders import remove
-from ..judge.homes import cache_home
-from ..judge.plain import pack, unpack
-from ..judge.results import CaseResult, RunResult
+from pytest_veris.files.cache import digest
+from pytest_veris.files.directories import cache_home
+from pytest_veris.files.scratch import remove
+from pytest_veris.files.serialization import pack, unpack
+from pytest_veris.results.case import CaseResult
+from pytest_veris.results.run import RunResult
 
 RECORD = "run"
 FOLDERS_KEPT = 8
@@ -38,7 +39,7 @@ def save(run: RunResult, folder: Path, scratch: Path) -> None:
                 replace(solution, results=results if solution.complete else earlier.get(solution.path, {}) | results)
             )
         draft = place / f"{RECORD}-{os.getpid()}"
-        draft.write_bytes(pack(replace(run, solutions=solutions)))
+        draft.write_bytes(pack(RunResult(solutions=solutions, inputs=run.inputs)))
         draft.replace(place / RECORD)
         evidence = (case.evidence for solution in solutions for case in solution.results.values())
         wanted = {path for each in evidence for path in (each.output_path, each.stderr_path)}

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..judge.results import Excerpt
-from ..judge.visible import visible
+from pytest_veris.results.case import Excerpt
+from pytest_veris.text import visible
 
 
 class Piece(NamedTuple):

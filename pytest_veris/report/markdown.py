@@ -3,25 +3,27 @@
 import re
 from collections.abc import Iterator
 
-from ..judge.results import Finding, RunResult, Verdict
-from ..judge.visible import quoted
+from pytest_veris.results.case import Verdict
+from pytest_veris.results.run import ItemResult, RunResult
+from pytest_veris.text import quoted
+
 from .style import LOOKS
-from .summary import facts, standing
+from .summary import facts, last_verdict
 
 MOST_ROWS = 100
 """GitHub refuses a summary of more than 1 MiB."""
 
 
-def step_summary(run: RunResult, failures: list[tuple[str, Finding]]) -> str:
+def step_summary(run: RunResult, failures: list[tuple[str, ItemResult]]) -> str:
     solutions = []
     for solution in run.solutions:
         verdict = solution.verdict if solution.complete else None
         shown = f"{LOOKS[verdict].icon} {verdict}" if verdict else "partial run"
         is_surprise = solution.expected is False or (solution.expected is None and verdict not in (None, Verdict.AC))
-        details = [*facts(solution), *([] if solution.complete else [standing(solution)])]
+        details = [*facts(solution), *([] if solution.complete else [last_verdict(solution)])]
         solutions.append([_text(solution.path), f"**{shown}**" if is_surprise else shown, _text(", ".join(details))])
     lines = ["### veris", "", *_table(["Solution", "Verdict", "Details"], solutions)]
-    lines += _table(["Failed", "Why"], [[_text(name), _text(finding.message)] for name, finding in failures])
+    lines += _table(["Failed", "Why"], [[_text(name), _text(result.headline)] for name, result in failures])
     return "\n".join([*lines, *(f"- {_text(note)}" for note in run.notes[:MOST_ROWS]), ""])
 
 

@@ -1,11 +1,12 @@
 """How verdicts and figures look, and what a terminal can show."""
 
 import re
-import unicodedata
+from collections.abc import Container, Sequence
 
 from msgspec import Struct
+from rich.cells import cell_len, set_cell_size
 
-from ..judge.results import Verdict
+from pytest_veris.results.case import Verdict
 
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 
@@ -69,33 +70,24 @@ class Style(Struct, frozen=True):
         if width_of(text) <= width:
             return text
         dots = self.symbol("…", "...")
-        text = text[: max(0, width - len(dots))]
-        while text and width_of(text) + len(dots) > width:
-            text = text[:-1]
-        return text + dots
+        return set_cell_size(text, max(0, width - len(dots))) + dots
 
 
 def width_of(text: str) -> int:
     """Columns in a terminal."""
-    text = COLOUR_CODE.sub("", text)
-    if text.isascii():
-        return len(text)
-    return sum(0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
+    return cell_len(COLOUR_CODE.sub("", text))
 
 
 def pad(text: str, width: int) -> str:
     return text + " " * (width - width_of(text))
 
 
-def seconds(value: float) -> str:
-    return f"{value * 1000:.0f} ms" if value < 0.9995 else f"{value:.2f} s"
+def table(rows: Sequence[Sequence[str]], right: Container[int] = (), indent: str = "") -> list[str]:
+    """Cells may hold colour. The columns whose numbers are in `right` are aligned to the right."""
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
 
+    def aligned(column: int, cell: str) -> str:
+        space = " " * (widths[column] - width_of(cell))
+        return space + cell if column in right else cell + space
 
-def size(count: int) -> str:
-    if count < 1024:
-        return f"{count} B"
-    return f"{count / 1024:.0f} KiB" if count < 1 << 20 else f"{count / (1 << 20):.1f} MiB"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return [(indent + "  ".join(map(aligned, range(len(row)), row))).rstrip() for row in rows]

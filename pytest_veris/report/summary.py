@@ -1,22 +1,14 @@
 """The final verdict, in words."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
-from ..judge.results import RunResult, SolutionResult, Verdict
-from ..judge.visible import quoted
-from .style import LOOKS, Style, pad, plural, seconds, width_of
+from pytest_veris.results.case import Verdict
+from pytest_veris.results.solution import SolutionResult
+from pytest_veris.text import plural, quoted, seconds
 
-
-def verdict_lines(run: RunResult, style: Style) -> Iterator[str]:
-    width = max((width_of(quoted(solution.path)) for solution in run.solutions), default=0)
-    for solution in run.solutions:
-        name = style.bold(pad(quoted(solution.path), width))
-        if solution.complete and solution.verdict:
-            yield f"{name}  final verdict {style.badge(solution.verdict)}  {style.join(*facts(solution))}"
-        else:
-            yield f"{name}  {style.join('partial run', *facts(solution))}"
-            yield f"{' ' * width}  {standing(solution)}"
+from .style import LOOKS
 
 
 def facts(solution: SolutionResult) -> list[str]:
@@ -48,9 +40,17 @@ def times(solution: SolutionResult) -> list[str]:
     return [f"total {seconds(solution.total_time)}", f"worst {seconds(slowest.time)} (case {quoted(slowest.name)})"]
 
 
-def standing(solution: SolutionResult) -> str:
+def last_verdict(solution: SolutionResult) -> str:
     """For a run that awarded no final verdict."""
     if solution.verdict is None:
         return "No final verdict yet: run every case to get one."
     age = "for an earlier source" if solution.is_for_earlier_source else "for this source"
     return f"The final verdict {solution.verdict} still stands, {age}. Run every case to rejudge."
+
+
+def group_rows(solution: SolutionResult) -> Iterator[tuple[str, Verdict, str, str]]:
+    """Each group's title, verdict, score and note."""
+    for group in solution.outline:
+        if own := solution.groups.get(group.name):
+            best = f" of {group.best:g}" if 0 < group.best < math.inf else ""
+            yield group.title, own.verdict, f"{own.score:g}{best}", own.note

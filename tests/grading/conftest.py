@@ -19,7 +19,7 @@ def canvas(own_state, monkeypatch):
     server = Canvas()
     monkeypatch.setenv("CANVAS_API_URL", server.url)
     monkeypatch.setenv("CANVAS_API_TOKEN", TOKEN)
-    monkeypatch.setattr("pytest_veris.grading.canvas.client.PAUSES", (0,) * 8)
+    monkeypatch.setattr("pytest_veris.canvas.client.PAUSES", (0,) * 8)
     yield server
     server.close()
 

@@ -1,7 +1,7 @@
 import pytest
 from fake_canvas import ASSIGNMENT, COURSE, TOKEN
 
-from pytest_veris.grading.submissions import find
+from pytest_veris.modes.grade.submissions import find
 
 IDS = (f"--course={COURSE}", f"--assignment={ASSIGNMENT}")
 
@@ -70,8 +70,8 @@ def test_the_address_may_be_pasted_from_a_browser(canvas, veris_canvas, monkeypa
 
 
 def test_plain_http_is_for_loopback_only():
-    from pytest_veris.grading.canvas.client import Client
-    from pytest_veris.judge.errors import SetupError
+    from pytest_veris.canvas.client import Client
+    from pytest_veris.errors import SetupError
 
     with pytest.raises(SetupError, match="https"):
         Client("http://canvas.invalid", TOKEN)

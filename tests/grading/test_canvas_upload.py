@@ -5,10 +5,10 @@ import msgspec
 import pytest
 from fake_canvas import ASSIGNMENT, COURSE
 
-from pytest_veris.grading.canvas.client import Client
-from pytest_veris.grading.canvas.journal import open_journal
-from pytest_veris.grading.grades import Grade, Gradebook, Origin, Student
-from pytest_veris.grading.skeleton import Notice
+from pytest_veris.canvas.client import Client
+from pytest_veris.canvas.journal import open_journal
+from pytest_veris.results.gradebook import Grade, Gradebook, Origin, Student
+from pytest_veris.skeleton.model import Notice
 
 FAILED = {"comment": "Wrong mean.", "notices": {"mean": Notice("Mean", "Look again.")}}
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_veris.grading.skeleton import Check
-from pytest_veris.grading.words import default_target, fill, split
+from pytest_veris.skeleton.model import SkeletonTest
+from pytest_veris.skeleton.words import default_target, fill, split
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
@@ -50,7 +50,7 @@ def test_quoted_words_come_back(words):
     ],
 )
 def test_the_first_rule_that_applies_wins(keys, files, target):
-    assert default_target(Check("t", "true", **keys), files) == target
+    assert default_target(SkeletonTest("t", "true", **keys), files) == target
 
 
 def test_filling():

@@ -8,7 +8,7 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from pytest_veris.grading.loader import TEST_KEYS, TOP_KEYS
+from pytest_veris.skeleton.loader import TEST_KEYS, TOP_KEYS
 
 pytestmark = pytest.mark.needs("gcc")
 GUIDE = Path(__file__).parents[2] / "docs/teachers.md"

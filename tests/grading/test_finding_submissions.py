@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_veris.grading.submissions import MANIFEST, base_name, before_renaming, find
-from pytest_veris.judge.errors import SetupError
+from pytest_veris.errors import SetupError
+from pytest_veris.modes.grade.submissions import MANIFEST, base_name, before_renaming, find
 
 
 def found(folder, names, expected=()):

@@ -1,4 +1,3 @@
-import re
 from decimal import Decimal
 from itertools import permutations
 
@@ -6,12 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_veris.grading import values
-from pytest_veris.grading.matching import as_text, mismatch
-from pytest_veris.grading.numeric import Span, missing
-from pytest_veris.grading.patterns import Searcher
-from pytest_veris.grading.skeleton import Check
-from pytest_veris.judge.errors import JudgeError
+from pytest_veris.errors import JudgeError
+from pytest_veris.skeleton import matching, values
+from pytest_veris.skeleton.matching import as_text, mismatch
+from pytest_veris.skeleton.model import SkeletonTest
+from pytest_veris.skeleton.numeric import Span, missing
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
@@ -88,13 +86,15 @@ def test_no_noise_hides_a_number(noise):
 )
 @pytest.mark.parametrize("negate", [False, True])
 def test_one_comparison_decides(keys, output, passes, negate):
-    check = Check("t", "true", negate_match=negate, **keys)
-    assert (mismatch(check, as_text(output), lambda *args: bool(re.search(*args))) is None) == (passes != negate)
+    check = SkeletonTest("t", "true", negate_match=negate, **keys)
+    assert (mismatch(check, as_text(output)) is None) == (passes != negate)
 
 
-def test_a_slow_regex_is_given_up_and_the_next_is_answered():
-    searcher = Searcher(seconds=0.5)
+def test_a_slow_regex_is_given_up_and_the_next_is_answered(monkeypatch):
+    def is_found(pattern, text):
+        return mismatch(SkeletonTest("t", "true", output_regex=pattern), text) is None
+
+    monkeypatch.setattr(matching, "REGEX_SECONDS", 0.5)
     with pytest.raises(JudgeError, match="no answer"):
-        searcher.search("(a+)+$", "a" * 60 + "b")
-    assert [searcher.search("^é+$", text) for text in ("éé\n", "éé\n\n", "x\né")] == [True, False, False]
-    searcher.close()
+        is_found("(a|aa)+$", "a" * 100 + "b")
+    assert [is_found("^é+$", text) for text in ("éé\n", "éé\n\n", "x\né")] == [True, False, False]

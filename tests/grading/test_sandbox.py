@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from pytest_veris.judge import sandbox
-from pytest_veris.judge.errors import SetupError
-from pytest_veris.judge.sandbox import MAX_PROCESSES, Sandbox
+from pytest_veris.errors import SetupError
+from pytest_veris.judge.run import sandbox
+from pytest_veris.judge.run.sandbox import MAX_PROCESSES, Sandbox
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is for Linux")
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_veris.grading.loader import TEST_KEYS, load
-from pytest_veris.grading.numeric import Span
-from pytest_veris.grading.skeleton import Check, Notice
-from pytest_veris.judge.errors import SetupError
+from pytest_veris.errors import SetupError
+from pytest_veris.skeleton.loader import TEST_KEYS, load
+from pytest_veris.skeleton.model import Notice, SkeletonTest
+from pytest_veris.skeleton.numeric import Span
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +34,7 @@ def test_toml_and_json_say_the_same(read):
         "hw.TOML",
     )
     spans = (Span(1, 1, exact=True), Span(2, 3), Span(Decimal("3.5"), Decimal("4.5")))
-    expected = Check("t", "true", ("1.50", "7", "%s"), point_val=Decimal("12.5"), numeric_match=spans)
+    expected = SkeletonTest("t", "true", ("1.50", "7", "%s"), point_val=Decimal("12.5"), numeric_match=spans)
     assert from_json.tests == from_toml.tests == (expected,)
 
 
@@ -49,8 +49,8 @@ def test_defaults_are_inherited_replaced_and_unset(read):
     default = {"command": "true", "timeout": 2, "fail_notif": {"subject": "S", "body": "B"}}
     tests = {"b": {}, "a": {"timeout": None, "fail_notification": {"body": "own"}}}
     first, second = read(json.dumps({"descriptor": "HW", "default": default, "tests": tests, "disarm": None})).tests
-    assert first == Check("b", "true", timeout=2, fail_notif=Notice("S", "B"))
-    assert second == Check("a", "true", fail_notif=Notice("HW", "own"))
+    assert first == SkeletonTest("b", "true", timeout=2, fail_notif=Notice("S", "B"))
+    assert second == SkeletonTest("a", "true", fail_notif=Notice("HW", "own"))
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from bench import Bench
 
+from pytest_veris.errors import SetupError
+from pytest_veris.files.cache import Cache
 from pytest_veris.judge.build import jvm
+from pytest_veris.judge.build.languages import Languages
 from pytest_veris.judge.build.precompiled import OPENS_WITH_HEADER
-from pytest_veris.judge.cache import Cache
-from pytest_veris.judge.errors import SetupError
-from pytest_veris.judge.languages import Languages
-from pytest_veris.judge.workshop import Workshop
+from pytest_veris.judge.environment import Environment
 
 needs = pytest.mark.needs
 
@@ -249,9 +249,9 @@ def test_the_cache_is_bounded_and_spares_what_is_in_use(tmp_path):
 def test_a_cache_that_cannot_be_written_is_done_without(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("VERIS_CACHE", str(tmp_path / "file/cache"))
-    workshop = Workshop(1)
-    assert Bench(workshop, tmp_path).judge("print(1)", answer="1").verdict == "AC"
-    workshop.close()
+    environment = Environment(1)
+    assert Bench(environment, tmp_path).judge("print(1)", answer="1").verdict == "AC"
+    environment.close()
 
 
 @pytest.mark.parametrize(
@@ -278,7 +278,7 @@ def wait_for_prelude(bench, is_used):
     deadline = time.monotonic() + 240
     while not is_used():
         assert time.monotonic() < deadline
-        bench.workshop.builder.precompiled.make_wanted_later()
+        bench.environment.builder.precompiled.make_wanted_later()
         time.sleep(2)
 
 
@@ -307,7 +307,7 @@ def test_java_builds_the_same_with_its_compiler_archived(bench):
     code = "class A { public static void main(String[] a) { System.out.println(%d); } } // " + str(bench.folder)
     bench.build("A.java", code % 1)
     wait_for_prelude(
-        bench, lambda: bench.build("A.java", code % time.monotonic()) and bench.workshop.builder.precompiled.in_use
+        bench, lambda: bench.build("A.java", code % time.monotonic()) and bench.environment.builder.precompiled.in_use
     )
     program = bench.build("A.java", code % 2)
     assert (program.build.output, bench.judge(program, answer="2").verdict) == ("", "AC")
@@ -317,11 +317,11 @@ def test_java_builds_the_same_with_its_compiler_archived(bench):
 def test_clang_without_gccs_header(tmp_path):
     table = tmp_path / "languages.toml"
     table.write_text('[cpp]\ntool = "clang++"\nflags = "-O2 -stdlib=libc++"\nrelease_choices = []\n')
-    workshop = Workshop(1, [table])
-    bench = Bench(workshop, tmp_path)
+    environment = Environment(1, [table])
+    bench = Bench(environment, tmp_path)
     program = bench.build("a.cpp", "#include <bits/stdc++.h>\nint main() { std::cout << std::gcd(4, 6); }")
     assert bench.judge(program, answer="2").verdict == "AC"
-    workshop.close(was_interrupted=True)
+    environment.close(was_interrupted=True)
 
 
 @needs("g++")

@@ -1,17 +1,15 @@
-import math
 import random
 import re
-import struct
 
 import pytest
 import reference
 
-from pytest_veris.judge import cleaning
-from pytest_veris.judge.cases import Case
-from pytest_veris.judge.checkers import DiffChecker, EpsilonChecker, TokenChecker, epsilon, numbers
-from pytest_veris.judge.checkers.advice import advise
-from pytest_veris.report.failure import diff_lines
+from pytest_veris.files import cleaning
+from pytest_veris.judge.check import DiffChecker, EpsilonChecker, TokenChecker, epsilon, numbers
+from pytest_veris.judge.check.advice import advise
+from pytest_veris.problem.cases import Case
 from pytest_veris.report.style import Style
+from pytest_veris.report.terminal.failure import diff_lines
 
 WORDS = [
     *b"0 -0 1 +1 1.0 1. .5 0.5 5e-1 1.0000005 1.00001 1e6 1000000.5 1E6 1e999 2e999 -1e308 1e308 1e-400".split(),
@@ -65,7 +63,7 @@ def test_agrees_with_the_reference_wherever_chunks_end(check, monkeypatch, kind,
     rejected = 0
     for _ in range(1500):
         monkeypatch.setattr(cleaning, "CHUNK", rng.choice([1, 2, 3, 7, 1000]))
-        monkeypatch.setattr(epsilon, "WORTH_NUMPY", rng.choice([0, 1000]))
+        monkeypatch.setattr(epsilon, "SLICE", rng.choice([1, 2, 128]))
         answer, output = similar_pair(rng)
         decision, place = check(kind(**options), answer, output), plain(answer, output, **options)
         assert (decision.verdict == "AC") == (place is None), (answer, output)
@@ -77,8 +75,7 @@ def test_agrees_with_the_reference_wherever_chunks_end(check, monkeypatch, kind,
     assert 200 < rejected < 1300
 
 
-def test_every_pair_of_words_compares_in_bulk_as_it_does_alone(check, monkeypatch):
-    monkeypatch.setattr(epsilon, "WORTH_NUMPY", 0)
+def test_every_pair_of_words_compares_in_bulk_as_it_does_alone(check):
     for one in WORDS:
         for other in WORDS:
             is_accepted = check(EpsilonChecker(), one, other + b"\n").verdict == "AC"
@@ -177,5 +174,4 @@ def test_numbers_read_in_bulk_are_the_same_doubles():
         made = rng.choice(["{}", "-{}.{}", "{}.{}e-320", "0.{}E+300", "{}e-7"]).format(*digits)
         token = rng.choice([made.encode(), rng.choice(halfway), bytes(rng.choices(b"019+-.eE", k=rng.randint(1, 5)))])
         bulk, alone = numbers.doubles(token), reference.number(token)
-        value = bulk and struct.unpack("d", bulk)[0]
-        assert value == alone or (alone is None and math.isinf(value)), token
+        assert (bulk and bulk[0]) == alone, token

@@ -6,10 +6,12 @@ import zipfile
 
 import pytest
 
-from pytest_veris.judge.archive import extract
-from pytest_veris.judge.cache import Cache
-from pytest_veris.judge.cases import Search, discover, natural_key
-from pytest_veris.judge.errors import SetupError
+from pytest_veris.errors import SetupError
+from pytest_veris.files.archive import extract
+from pytest_veris.files.cache import Cache
+from pytest_veris.formats.reading import read_problem
+from pytest_veris.formats.request import Request
+from pytest_veris.problem.cases import natural_key
 
 
 @pytest.fixture
@@ -24,7 +26,13 @@ def find(root, tmp_path):
         for name in files.split() if isinstance(files, str) else files:
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_bytes(files[name] if isinstance(files, dict) else os.fsencode(name))
-        return discover(Search(path=path, **search), Cache(tmp_path / "cache", tmp_path / "spare"))
+        return read_problem(
+            Request(
+                path=path,
+                cache=Cache(tmp_path / "cache", tmp_path / "spare"),
+                **({"solutions": [root / "none.py"]} | search),
+            )
+        )
 
     return find
 
@@ -188,7 +196,7 @@ def test_cph(find, root, prefix):
     problem = {"tests": [{"input": "1\n", "output": "2\n", "id": 5}], "timeLimit": 1500, "memoryLimit": 256}
     files = {f".cph/{prefix}a.cpp_0a1b.prob": json.dumps(problem).encode(), ".cph/aa.cpp_ff.prob": b"other"}
     data = find(files, solutions=[root / "a.cpp"])
-    assert (contents(data), data.time_limit, data.memory_limit) == ([("1\n", "2\n")], 1.5, 256)
+    assert (contents(data), data.timing.given, data.memory_limit >> 20) == ([("1\n", "2\n")], 1.5, 256)
 
 
 def test_dmoj_manifest(find):
@@ -209,7 +217,7 @@ def test_dmoj_manifest(find):
     ],
 )
 def test_a_missing_answer_is_named_so_that_it_will_be_found(find, root, files, answer):
-    assert list(find(files, needs_answers=False).answers_to_write.values()) == [root / answer]
+    assert [case.answer_target for case in find(files, needs_answers=False).cases if not case.answer] == [root / answer]
     assert (files.split()[0], answer) in contents(find(answer))
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pytest_veris.judge.checkers import NoChecker
-from pytest_veris.judge.errors import SetupError
+from pytest_veris.errors import SetupError
+from pytest_veris.judge.check import NoChecker
 
 KATTIS = """
     import sys

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pytest_veris.cli import listen
-from pytest_veris.judge.errors import SetupError
+from pytest_veris.errors import SetupError
 
 FROM_EXTENSION = {"Content-Type": "application/json", "Origin": "chrome-extension://abcdefgh"}
 PROBLEM = {

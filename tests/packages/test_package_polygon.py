@@ -5,8 +5,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sample_problem import RIGHT, wrong_on
 
-from pytest_veris.judge.errors import SetupError
-from pytest_veris.packages.reading import read_package
+from pytest_veris.errors import SetupError
+from pytest_veris.formats.reading import read_package
 
 XML = """<?xml version="1.0" encoding="utf-8"?>
 <problem>

@@ -8,12 +8,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sample_problem import HEAD, LEGACY, NO_SECRET, cases
 
-from pytest_veris.judge.errors import SetupError
-from pytest_veris.packages.checking import checker_for
-from pytest_veris.packages.globs import matches
-from pytest_veris.packages.kattis import schema
-from pytest_veris.packages.locate import enclosing_package
-from pytest_veris.packages.reading import read_package
+from pytest_veris.errors import SetupError
+from pytest_veris.formats.kattis import schema
+from pytest_veris.formats.kattis.default_validator import checker_for
+from pytest_veris.formats.locate import enclosing_package
+from pytest_veris.formats.reading import read_package
+from pytest_veris.problem.globs import matches
 
 FUZZ = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 SCORING = HEAD + "type: scoring\n"
@@ -21,7 +21,7 @@ GROUP = NO_SECRET | cases(secret__g__a=1)
 
 
 def by_name(root):
-    return {test.name: test for test in read_package(root).data.tests()}
+    return {test.name: test for test in read_package(root).cases}
 
 
 def test_arguments_are_inherited_and_stay_as_typed(package):
@@ -50,7 +50,7 @@ def test_a_draft_keeps_the_legacy_rules_until_it_uses_the_new_files(package, ext
 @pytest.mark.parametrize("encode", [lambda text: codecs.BOM_UTF8 + text.encode(), lambda text: text.encode("utf-16")])
 def test_yaml_saved_on_windows(package, encode):
     read = read_package(package({"problem.yaml": encode(f"{HEAD}limits:\n  time_limit: 2\n".replace("\n", "\r\n"))}))
-    assert (read.timing.given, read.findings.slips) == (2, [])
+    assert (read.timing.given, read.warnings) == (2, [])
 
 
 @pytest.mark.parametrize(
@@ -86,24 +86,23 @@ def test_what_cannot_be_judged_is_refused_with_its_cause(package, files, message
         (cases(secret__g__a=1) | {"problem.yaml": SCORING, "data/secret/g/test_group.yaml": ""}, "beside groups"),
         (LEGACY | {"output_validators/a.py": ""}, "is unused"),
         ({"static_validator/a.py": ""}, "not run"),
-        ({"submissions/accepted/right.py": None}, "holds no submission"),
     ],
 )
 def test_errors(package, files, message):
-    assert message in "\n".join(read_package(package(files)).findings.errors)
+    assert message in "\n".join(read_package(package(files)).errors)
 
 
-def test_without_scores_groups_beside_cases_are_only_a_slip(package):
+def test_without_scores_groups_beside_cases_are_only_a_warning(package):
     root = package(cases(secret__g__a=1) | {"data/secret/g/test_group.yaml": "args: [x]"})
     assert [test.args for test in by_name(root).values()] == [(), (), (), ("x",)]
-    assert read_package(root).findings.errors == []
+    assert read_package(root).errors == []
 
 
 def test_links(package):
     root = package()
     (root / "data/secret/loop").symlink_to(root / "data")
     (root / "data/secret/gone.in").symlink_to("nowhere")
-    assert read_package(root).findings.errors == [
+    assert read_package(root).errors == [
         "data/secret/gone.in: is a broken link",
         "data/secret/loop: links to a folder that holds it",
     ]
@@ -146,8 +145,10 @@ def test_a_glob_cannot_expand_without_bound():
         matches("{a,b}" * 40, "a")
 
 
-SCHEMAS = (schema.LegacyProblem, schema.ModernProblem, schema.ModernLimits, schema.LegacyGroup, schema.ModernGroup)
-KEYS = st.sampled_from(sorted({key for each in (*SCHEMAS, schema.Entry) for key in each.__struct_fields__} | {"a"}))
+SCHEMAS = (schema.LegacyMetadata, schema.ModernMetadata, schema.ModernLimits, schema.LegacyGroup, schema.ModernGroup)
+KEYS = st.sampled_from(
+    sorted({key for each in (*SCHEMAS, schema.SubmissionEntry) for key in each.__struct_fields__} | {"a"})
+)
 WORDS = st.sampled_from([None, "", 0, -1, 1.5, "nan", "inf", "scoring", "custom", "sample", "AC", "min", "{", "é"])
 VALUES = st.recursive(WORDS, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=2))
 FILES = ("problem.yaml", "data/testdata.yaml", "data/secret/test_group.yaml", "submissions/submissions.yaml")

@@ -3,10 +3,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sample_problem import HEAD, LEGACY, NO_SECRET, cases, checker, wrong_on
 
-from pytest_veris.judge.results import CaseResult, Verdict
-from pytest_veris.packages import model, timing
-from pytest_veris.packages.reading import read_package
-from pytest_veris.packages.scoring import grade, vetted
+from pytest_veris.formats.reading import read_package
+from pytest_veris.problem import timing
+from pytest_veris.problem.cases import ROOT, Case
+from pytest_veris.problem.model import Timing
+from pytest_veris.problem.scoring import grade, vetted
+from pytest_veris.results.case import CaseResult, Verdict
 
 GROUPS = NO_SECRET | cases(secret__g1__a=2, secret__g1__b=3, secret__g2__a=4, secret__g2__b=5, secret__g2__c=6)
 MODERN = GROUPS | {
@@ -27,7 +29,7 @@ def final(root, failing):
     def result_of(test):
         return CaseResult(name=test.name, verdict=failing.get(test.name.removeprefix("secret/"), Verdict.AC))
 
-    overall = grade(read_package(root), result_of, None)[model.ROOT]
+    overall = grade(read_package(root), result_of, None)[ROOT]
     return overall.verdict, overall.score
 
 
@@ -81,7 +83,7 @@ def test_groups_combine(package, files, failing, expected):
     ],
 )
 def test_a_checker_keeps_the_rules_for_scores(rule, points, verdict, score, multiplier, is_sound):
-    test = model.Test(name="a", input=None, answer=None, points=points, checker_scores=rule)
+    test = Case(name="a", input=None, answer=None, points=points, checker_scores=rule)
     result = CaseResult(name="a", verdict=Verdict(verdict), score=score, score_multiplier=multiplier)
     assert vetted(test, result).verdict == (verdict if is_sound else "IE")
 
@@ -89,11 +91,11 @@ def test_a_checker_keeps_the_rules_for_scores(rule, points, verdict, score, mult
 @settings(derandomize=True, database=None)
 @given(st.integers(0, 20_000), st.sampled_from([1, 1.3, 2, 5]), st.sampled_from([0.1, 0.25, 1]))
 def test_the_derived_limit_is_the_least_that_keeps_the_margin(milliseconds, factor, resolution):
-    limit = timing.derive(model.Timing(below=factor, resolution=resolution), milliseconds / 1000)
+    limit = timing.derive(Timing(below=factor, resolution=resolution), milliseconds / 1000)
     needed = round(milliseconds / 1000 * factor, 9)
     assert limit >= needed
     assert limit == resolution or round(limit - resolution, 9) < needed
-    assert timing.off_grid(model.Timing(limit, resolution=resolution)) is None
+    assert timing.off_grid(Timing(limit, resolution=resolution)) is None
 
 
 def test_demanded_scores_with_a_multiplier(package, verify):

@@ -64,7 +64,7 @@ def test_each_fault_fails_its_own_item_and_last_failed_reruns_them(package, proj
     project.run("--lf").assert_outcomes(failed=5, errors=1)
 
 
-def test_slips_are_warnings_unless_strict(package, verify):
+def test_warnings_fail_only_when_strict(package, verify):
     package(LEGACY | {"problem.yaml": "name: a\nname: b\nlimits: {colour: red}\n", "submissions/slowish/a.py": RIGHT})
     result = verify()
     assert result.ret == 0
@@ -86,7 +86,7 @@ def test_a_language_that_cannot_run_fails_unless_left_out(package, project, veri
     assert verify("--veris-skip-language=klingon").ret == pytest.ExitCode.USAGE_ERROR
 
 
-def test_claims_about_the_validators(package, verify):
+def test_validator_tests(package, verify):
     claims = {"data/invalid_input/true.in": "-1\n", "data/invalid_input/false.in": "1\n"}
     for name, output in {"invalid_output/true": 9, "invalid_output/false": 8, "valid_output/true": 8}.items():
         claims |= {f"data/{name}.in": "4\n", f"data/{name}.ans": "8\n", f"data/{name}.out": f"{output}\n"}
@@ -268,3 +268,25 @@ def test_a_folder_without_a_package_is_a_usage_error(project, verify):
         result = verify(path=path)
         assert result.ret == pytest.ExitCode.USAGE_ERROR
         assert text in result.text
+
+
+def test_a_package_needs_an_accepted_submission(package, verify):
+    package({"problem.yaml": QUICK, "submissions/accepted/right.py": None})
+    result = verify()
+    assert (result.failed, "no accepted submission" in result.text) == ({"configuration"}, True)
+
+
+def test_a_contests_packages_share_one_queue(package, project, verify):
+    """Each submission waits for the other package's to have started."""
+    for own, other in ("ab", "ba"):
+        meet = f"""
+            import os, time
+            open({str(project.path / own)!r}, "w")
+            while not os.path.exists({str(project.path / other)!r}): time.sleep(0.01)
+            print(2 * int(input()))
+        """
+        one_case = dict.fromkeys(cases(secret__b=0, sample__1=0))
+        limit = {"problem.yaml": HEAD + "limits: {time_limit: 30}\n"}
+        package(one_case | limit | {"submissions/accepted/right.py": meet}, folder=f"contest/{own}")
+    result = verify("--veris-jobs=2", "-k", "right", path="contest")
+    assert [each["verdict"] for each in result.report["solutions"]] == ["AC", "AC"]

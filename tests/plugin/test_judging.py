@@ -92,8 +92,8 @@ def test_the_backstop_gives_an_internal_error_and_the_run_goes_on(project):
         import pytest
         def pytest_collection_modifyitems(items):
             mark = items[0].get_closest_marker("timeout")
-            assert mark.args[0] > 30 and mark.kwargs == {"func_only": True}
-            items[0].add_marker(pytest.mark.timeout(0.5, func_only=True), append=False)
+            assert mark.args[0] > 30 and mark.kwargs == {"func_only": False}
+            items[0].add_marker(pytest.mark.timeout(0.5), append=False)
     """
     project.write({"sol.py": OBEDIENT, "conftest.py": conftest}).cases({1: ("sleep", ""), 2: ("ok", "ok")})
     result = project.judge("sol.py", "--veris-time-limit=30", "--veris-jobs=1")

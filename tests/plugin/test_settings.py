@@ -7,9 +7,9 @@ import sys
 import msgspec
 import pytest
 
-from pytest_veris.judge.errors import SetupError
+from pytest_veris.errors import SetupError
 from pytest_veris.options import OPTIONS
-from pytest_veris.suites.settings import Settings, read_values
+from pytest_veris.settings import Settings, read_values
 
 
 @pytest.fixture
@@ -175,5 +175,32 @@ def test_an_ordinary_run_imports_only_the_options(project):
 
 
 def test_the_judge_does_not_need_pytest():
-    code = "import sys, pytest_veris.judge.solution, pytest_veris.suites.suite; print('pytest' in sys.modules)"
+    code = "import sys, pytest_veris.judge.solution, pytest_veris.modes.mode; print('pytest' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_the_patterns_name_the_files(echo):
+    echo.write({"q1.txt": "a", "r1.txt": "a", "x/q2.txt": "b", "x/r2.txt": "c", "3.in": "", "3.ans": "unused"})
+    result = echo.judge("sol.py", "--veris-data=.", "--veris-input-pattern=q*.txt", "--veris-answer-pattern=r*.txt")
+    assert result.verdicts == {"q1": "AC", "x/q2": "WA"}
+    alone = echo.judge("sol.py", "--veris-answer-pattern=r*.txt")
+    assert (alone.ret, "go together" in alone.text) == (4, True)
+
+
+def test_raw_input_is_fed_byte_for_byte(project):
+    project.write({"sol.py": "print(len(open(0, 'rb').read()))"}).cases({1: (b"\xef\xbb\xbfa\r\n", "6")})
+    assert project.judge("sol.py").cases["data/1"]["message"] == "token 1: expected 6, got 2"
+    assert project.judge("sol.py", "--veris-raw-input").verdicts == {"data/1": "AC"}
+
+
+@pytest.mark.parametrize(("options", "verdict"), [((), "IE"), (("--veris-passes=3",), "AC")])
+def test_passes_bounds_what_a_validator_may_ask_for(echo, options, verdict):
+    counts_down = """
+        import sys
+        if left := int(input()):
+            print(left - 1, file=open(sys.argv[3] + "nextpass.in", "w"))
+        sys.exit(42)
+    """
+    echo.write({"check.py": counts_down, "1.in": "2"})
+    result = echo.judge("sol.py", "--veris-checker=check.py", "--veris-protocol=kattis", *options)
+    assert result.verdicts == {"1": verdict}

@@ -5,10 +5,11 @@ import pexpect
 import pyte
 import pytest
 
-from pytest_veris.judge.results import CaseResult, SolutionResult, Verdict
-from pytest_veris.judge.visible import visible
-from pytest_veris.report import grid
 from pytest_veris.report.style import Style, width_of
+from pytest_veris.report.terminal import grid
+from pytest_veris.results.case import CaseResult, Verdict
+from pytest_veris.results.solution import SolutionResult
+from pytest_veris.text import visible
 
 HOSTILE = b"\x1b[2J\x1b]0;title\x07<b>\x00\xff\xc2\x9b\xe2\x80\xae"
 SHOWN = r"\x1b[2J\x1b]0;title\x07<b>\0\xff\u009b\u202e"

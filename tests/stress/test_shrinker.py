@@ -4,7 +4,7 @@ import time
 import pytest
 from planted import PROBLEMS
 
-from pytest_veris.stress.shrink.shrinker import shrink
+from pytest_veris.shrink.shrinker import shrink
 
 
 def shrunk(text, samples, fails, **options):

@@ -208,3 +208,17 @@ def test_the_commands_in_the_guide_print_what_it_shows(project):
     runs = [subprocess.run(each, shell=True, env=project.environment(), capture_output=True) for each in commands]
     assert [run.returncode for run in runs] == [1, 1, 1]
     assert [line for line in shown.splitlines() if line not in runs[0].stdout.decode()] == []
+
+
+def test_a_packages_checker_and_validator_serve_a_stress_test(project):
+    package = {
+        "p/problem.yaml": "problem_format_version: 2025-09\nlimits: {time_limit: 2}",
+        "p/output_validator/check.py": "import sys\nexit(42 + (abs(int(input())) != int(open(sys.argv[2]).read())))",
+        "p/input_validators/large.py": "raise SystemExit(42 + (int(input()) < 5))",
+        "p/submissions/accepted/sol.py": "n = int(input())\nprint(-n if n < 30 else 0)",
+        "found/.keep": "",
+    }
+    project.write(PROGRAMS | package).cases({1: ("5", "5")}, "p/data/secret")
+    result = stress(project, "--veris-data=found", "--veris-seed=25", solution="p/submissions/accepted/sol.py")
+    assert (result.stress["seed"], result.stress["validated"], result.solution["time_limit"]) == (30, True, 2)
+    assert stress(project, solution="p/submissions/accepted/sol.py").ret == pytest.ExitCode.USAGE_ERROR

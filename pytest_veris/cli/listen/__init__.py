@@ -7,9 +7,10 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from ...judge.errors import SetupError
-from ...judge.visible import quoted
-from .problem import Problem, save
+from pytest_veris.errors import SetupError
+from pytest_veris.text import quoted
+
+from .problem import CompanionProblem, save
 from .server import Listener
 
 # The extension posts every problem to all of these, so any one that no other tool has taken will do.
@@ -42,7 +43,7 @@ def _listener(ports: Sequence[int], folder: Path) -> Listener:
     raise SetupError(f"Cannot listen on port {' or '.join(map(str, ports))}: {reason}.\n{cure}")
 
 
-def _receive(target: Path, problem: Problem) -> None:
+def _receive(target: Path, problem: CompanionProblem) -> None:
     folder, written = save(problem, target)
     samples = f"{len(problem.tests)} sample{'s' * (len(problem.tests) != 1)}"
     lines = [f"{folder}: {problem.name}, {samples if written else 'already there'}", *problem.caveats]

@@ -29,7 +29,7 @@ class Stream(Struct, frozen=True, rename="camel"):
     file_name: _FileName | None = None
 
 
-class Problem(Struct, frozen=True, rename="camel"):
+class CompanionProblem(Struct, frozen=True, rename="camel"):
     name: str
     tests: Annotated[list[Sample], Meta(max_length=1000)]
     group: str = ""
@@ -51,7 +51,7 @@ class Problem(Struct, frozen=True, rename="camel"):
         return [text for text, applies in texts.items() if applies]
 
 
-def save(problem: Problem, target: Path) -> tuple[Path, int]:
+def save(problem: CompanionProblem, target: Path) -> tuple[Path, int]:
     """Write whichever of the problem's files are missing. Returns its folder and the number of files written."""
     folder = _folder(problem, target)
     folder.mkdir(parents=True, exist_ok=True)
@@ -69,7 +69,7 @@ def save(problem: Problem, target: Path) -> tuple[Path, int]:
     return folder, written
 
 
-def _folder(problem: Problem, target: Path) -> Path:
+def _folder(problem: CompanionProblem, target: Path) -> Path:
     """The first of `group/name`, `group/name-2`, ... that holds no other problem."""
     judge, _, contest = problem.group.partition(" - ")
     group = next(_numbered(target, _slug(contest if contest.startswith(judge) else problem.group) or "problems"))
@@ -97,13 +97,13 @@ def _slug(title: str) -> str:
     return f"{slug}-1" if _WINDOWS_DEVICE.fullmatch(slug) else slug
 
 
-def _heading(problem: Problem) -> str:
+def _heading(problem: CompanionProblem) -> str:
     """The line by which a folder is known to be this problem's."""
     text = "".join(char if char.isprintable() else " " for char in f"# {problem.name} {problem.url}")
     return " ".join(text.split())
 
 
-def _settings(problem: Problem) -> str:
+def _settings(problem: CompanionProblem) -> str:
     has_names = problem.input.type != "regex"
     settings = {
         "veris_time_limit": problem.time_limit and f"{problem.time_limit / 1000:g}",

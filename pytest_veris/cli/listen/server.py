@@ -9,7 +9,7 @@ from threading import Lock
 
 import msgspec
 
-from .problem import Problem
+from .problem import CompanionProblem
 
 # A browser states the origin of every POST that a page makes, and no page can claim one of these.
 _EXTENSIONS = ("chrome-extension://", "moz-extension://", "safari-web-extension://")
@@ -21,7 +21,7 @@ class Listener(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, port: int, receive: Callable[[Problem], None], refuse: Callable[[str], None]) -> None:
+    def __init__(self, port: int, receive: Callable[[CompanionProblem], None], refuse: Callable[[str], None]) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.receive, self.refuse = receive, refuse
         self.turn = Lock()
@@ -49,7 +49,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _accept(self, body: bytes) -> None:
         try:
-            problem = msgspec.json.decode(body, type=Problem)
+            problem = msgspec.json.decode(body, type=CompanionProblem)
             with self.server.turn:
                 self.server.receive(problem)
         except (ValueError, RecursionError) as error:

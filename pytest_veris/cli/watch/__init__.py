@@ -3,8 +3,9 @@
 import signal
 from contextlib import closing, suppress
 
-from ...judge.errors import SetupError
-from ..arguments import pytest_arguments
+from pytest_veris.cli.arguments import pytest_arguments
+from pytest_veris.errors import SetupError
+
 from .keyboard import unbuffered
 from .loop import Loop
 from .runs import Runs

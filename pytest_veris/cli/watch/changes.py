@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ...judge.cases.listing import Listing
-from ...judge.cases.pairing import pair_by_markers
-from ...judge.errors import SetupError
-from ...judge.results import RunResult
-from ...options import OPTIONS
+from pytest_veris.errors import SetupError
+from pytest_veris.formats.folder.pairing import pair_by_markers
+from pytest_veris.formats.listing import Listing
+from pytest_veris.options import OPTIONS
+from pytest_veris.results.run import RunResult
 
 Stamps = dict[str, tuple[int, int, int]]
 
@@ -27,7 +27,7 @@ REST_PER_LOOK = 40
 SETTLE, LONGEST_SAVE = 0.01, 0.5
 
 
-class Group:
+class FileGroup:
     """Some files that are looked at together."""
 
     def __init__(self, find: Callable[[], Iterable[str]]) -> None:
@@ -73,9 +73,9 @@ class Changes:
         self._folders = set(filter(os.path.isdir, named))
         self._known = named | self._inis
         self._read: set[str] = set()
-        self.settings = Group(lambda: self._inis)
-        self.sources = Group(lambda: named - self._folders)
-        self.others = Group(self._others)
+        self.settings = FileGroup(lambda: self._inis)
+        self.sources = FileGroup(lambda: named - self._folders)
+        self.others = FileGroup(self._others)
 
     def learn(self, run: RunResult, started_ns: int) -> None:
         paths = set(run.inputs)

@@ -3,8 +3,9 @@
 import time
 from pathlib import Path
 
-from ...judge.results import RunResult, Verdict
-from ...report import last_run
+from pytest_veris.report import last_run
+from pytest_veris.results.run import RunResult
+
 from .changes import Changes
 from .keyboard import read_keys
 from .panel import Panel
@@ -74,4 +75,4 @@ class Loop:
 
 
 def _failing(run: RunResult) -> list[str]:
-    return [case.name for solution in run.solutions for case in solution.cases if case.verdict is not Verdict.AC]
+    return [case.name for solution in run.solutions for case in solution.failures]

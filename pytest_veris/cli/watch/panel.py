@@ -3,11 +3,11 @@
 import shlex
 import sys
 
-from ...judge.errors import SetupError
-from ...judge.results import CaseResult, RunResult, Verdict
-from ...judge.visible import quoted, visible
-from ...report.style import size
-from ..show import show, terminal_style
+from pytest_veris.cli.show import show, terminal_style
+from pytest_veris.errors import SetupError
+from pytest_veris.results.case import CaseResult, Verdict
+from pytest_veris.results.run import RunResult
+from pytest_veris.text import quoted, size, visible
 
 PARTS = {"i": "input", "o": "output", "e": "expected", "s": "stderr", "d": "diff"}
 HELP = (

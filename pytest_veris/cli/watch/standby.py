@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-PRELOADED = ("pytest_veris.plugin.session", "pytest_veris.suites.solutions", "psutil")
+PRELOADED = ("pytest_veris.plugin.session", "pytest_veris.modes.judging", "psutil")
 
 
 class Gate:

@@ -12,13 +12,14 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from ..cache import Cache, digest
-from ..errors import JudgeError, SetupError
-from ..folders import Scratch
-from ..languages import fill
-from ..process import MIB, Command, Limits, Run, Runner
-from ..results import Build
+from pytest_veris.errors import JudgeError, unreadable
+from pytest_veris.files.cache import Cache, digest
+from pytest_veris.files.scratch import Scratch
+from pytest_veris.judge.run import MIB, Command, Limits, Run, Runner
+from pytest_veris.results.case import Build
+
 from . import includes, jvm
+from .languages import fill
 from .precompiled import UNUSABLE, Precompiled
 from .program import BINARY, SUPPORT, Program, Source
 from .staging import Staged
@@ -33,7 +34,7 @@ SEARCH_PATH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRA
 Confine = Callable[[Command, list[Path]], Command]
 
 
-class Record(msgspec.Struct):
+class BuildRecord(msgspec.Struct):
     """What a build leaves beside its program."""
 
     output: str
@@ -52,7 +53,7 @@ class Builder:
         Raises SetupError if a compiler or a file is missing, and JudgeError if the machine fails.
         """
         with _translated_errors(source):
-            return _Job(self, source).program()
+            return _Building(self, source).program()
 
     def check(self, source: Source) -> None:
         """Raise the SetupError that a build would, without waiting for one."""
@@ -66,12 +67,12 @@ def _translated_errors(source: Source) -> Iterator[None]:
     try:
         yield
     except (FileNotFoundError, PermissionError) as error:
-        raise SetupError(f"Cannot read {error.filename}: {error.strerror}.") from error
+        raise unreadable(error) from error
     except OSError as error:
         raise JudgeError(f"cannot build {source.path.name}: {error}") from error
 
 
-class _Job:
+class _Building:
     def __init__(self, builder: Builder, source: Source) -> None:
         self._started = time.monotonic()
         self._builder, self._cache, self._source = builder, builder.cache, source
@@ -114,7 +115,7 @@ class _Job:
             main_class = self._source.entry or jvm.main_class(draft, self._staged.main) or ""
             if not main_class:
                 return self._failed("No class has a `public static void main(String[] args)`.", included)
-        (draft / RECORD).write_bytes(msgspec.msgpack.encode(Record(output, main_class)))
+        (draft / RECORD).write_bytes(msgspec.msgpack.encode(BuildRecord(output, main_class)))
         key = self._full_key(included)
         if includes.changed_since(included, self._staged.origin, start_ns, time.time_ns()):
             key = digest(key, start_ns)  # nobody knows which version the compiler saw, so nobody may reuse it
@@ -176,7 +177,7 @@ class _Job:
         return digest(self._key, includes.includes_digest(included, self._staged.origin))
 
     def _built(self, entry: Path, included: list[str], cached: bool) -> Program:
-        record = msgspec.msgpack.decode((entry / RECORD).read_bytes(), type=Record)
+        record = msgspec.msgpack.decode((entry / RECORD).read_bytes(), type=BuildRecord)
         build = self._record(included, ok=True, output=record.output, cached=cached, fingerprint=entry.name)
         return Program(self._source, build, entry, self._values(entry) | {"class": record.main_class})
 

@@ -4,8 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from ..cache import digest, file_digest
-from ..languages import Language
+from pytest_veris.files.cache import digest, file_digest
+
+from .languages import Language
 from .staging import Staged
 
 DEPENDENCY_FILE = "veris.d"

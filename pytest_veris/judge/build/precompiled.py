@@ -10,8 +10,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ..cache import Cache, digest
-from ..languages import fill
+from pytest_veris.files.cache import Cache, digest
+
+from .languages import fill
 from .program import SUPPORT, Source
 from .staging import Staged
 from .toolchain import Toolchain
@@ -78,7 +79,7 @@ def make_in_background() -> None:
 
     from filelock import FileLock
 
-    from ..process import Command, Limits, Runner
+    from pytest_veris.judge.run import Command, Limits, Runner
 
     if sys.platform != "win32":
         os.nice(19)

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ..languages import Language, fill
-from ..process import MIB, Limits
-from ..results import Build
+from pytest_veris.judge.run import MIB, Limits
+from pytest_veris.results.case import Build
+
+from .languages import Language, fill
 
 SUPPORT = Path(__file__).parents[1] / "support"
 RUNTIME_MIB = 56

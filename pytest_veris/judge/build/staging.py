@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..cleaning import cleaned
-from ..errors import SetupError
+from pytest_veris.errors import SetupError
+from pytest_veris.files.cleaning import cleaned
+
 from . import jvm
 from .program import Source
 

@@ -1,4 +1,4 @@
-"""Finding a language's compiler, and the flags that it understands."""
+"""ItemResult a language's compiler, and the flags that it understands."""
 
 import os
 import shlex
@@ -9,11 +9,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ..cache import Cache, digest
-from ..errors import SetupError
-from ..folders import Scratch
-from ..languages import Language
-from ..process import Command, Runner
+from pytest_veris.errors import SetupError
+from pytest_veris.files.cache import Cache, digest
+from pytest_veris.files.scratch import Scratch
+from pytest_veris.judge.run import Command, Runner
+
+from .languages import Language
 
 
 class Toolchain(Struct, frozen=True):

@@ -70,7 +70,7 @@ class Relay(threading.Thread):
         os.close(self._target)
 
 
-class Dialogue:
+class Interaction:
     def __init__(self, system: System, accepting_codes: list[int]) -> None:
         self._system = system
         self._accepting_codes = accepting_codes

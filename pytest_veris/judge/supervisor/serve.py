@@ -44,9 +44,9 @@ def _system(back_end: str) -> System:
 def _answer(system: System, request: dict[str, Any]) -> dict[str, Any]:
     try:
         if "interactor" in request:
-            from .dialogue import Dialogue
+            from .dialogue import Interaction
 
-            return Dialogue(system, request["accepting_codes"]).hold(request["command"], request["interactor"])
+            return Interaction(system, request["accepting_codes"]).hold(request["command"], request["interactor"])
         return _run(system, request["command"])
     except (OSError, ValueError) as error:
         system.sweep()

@@ -5,14 +5,17 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
 
+import jinja2
 from markupsafe import Markup
 
-from ...judge.results import CaseResult, Evidence, Excerpt, Finding, RunResult, SolutionResult, Verdict
-from ...judge.visible import quoted, visible
-from ..lines import Line, lines_of, side_by_side, transcript_lines
-from ..style import LOOKS, seconds, size
-from ..summary import facts, standing
-from .rendering import render
+from pytest_veris.report import classes, packages, stress, summary
+from pytest_veris.report.lines import Line, lines_of, side_by_side, transcript_lines
+from pytest_veris.report.style import LOOKS
+from pytest_veris.results.case import CaseResult, Evidence, Excerpt, Verdict
+from pytest_veris.results.gradebook import output_of, plain
+from pytest_veris.results.run import ItemResult, RunResult
+from pytest_veris.results.solution import SolutionResult
+from pytest_veris.text import plural, quoted, seconds, size, visible
 
 HERE = Path(__file__).parent
 MOST_CARDS = 8
@@ -23,34 +26,45 @@ Anchors = Mapping[tuple[str, str], str]
 """The id of the row that shows each solution's case."""
 
 
-def overview(run: RunResult, anchors: Anchors, has_cards: bool, sections: list[str]) -> str:
-    """With cards, each solution has its own, with a grid and a chart."""
+def overview(run: RunResult, anchors: Anchors) -> str:
+    """The templates escape every value, and make its control characters visible."""
     groups: dict[tuple[str, ...], list[SolutionResult]] = {}
     for solution in run.solutions:
         groups.setdefault(tuple(solution.case_names), []).append(solution)
-    return render(
-        HERE / "overview.html",
-        notes=run.notes,
-        cards=run.solutions[:MOST_CARDS] if has_cards else [],
-        matrices=[group for names, group in groups.items() if names and (len(group) > 1 or not has_cards)],
-        sections=map(Markup, sections),
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(HERE),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_finalize,
+    )
+    templates.filters |= {"seconds": seconds, "size": size, "plural": plural, "plain": plain, "output_of": output_of}
+    return templates.get_template("overview.html").render(
+        run=run,
+        cards=run.solutions[:MOST_CARDS] if run.is_judging else [],
+        matrices=[group for names, group in groups.items() if names and (len(group) > 1 or not run.is_judging)],
         cells=functools.partial(_cells, anchors=anchors),
         bars=_bars,
-        facts=facts,
-        standing=standing,
+        badge=badge,
+        looks=LOOKS,
+        summary=summary,
+        packages=packages,
+        classes=classes,
+        stress=stress,
         css=Markup((HERE / "page.css").read_text("utf-8")),
         script=Markup((HERE / "page.js").read_text("utf-8")),
     )
 
 
-def details(finding: Finding, command: str | None) -> str:
+def details(result: ItemResult, command: str | None) -> str:
     """Written by hand, since there is one for every item and a template takes five times as long."""
-    case = finding.case
+    case = result.case
     parts = []
-    if finding.message and not (case and finding.message.startswith(case.verdict)):
-        parts.append(f'<p class="message">{_text(finding.message)}</p>')
-    if finding.details:
-        parts.append(f"<pre>{_text(finding.details)}</pre>")
+    if result.message:
+        parts.append(f'<p class="message">{_text(result.message)}</p>')
+    if result.details:
+        parts.append(f"<pre>{_text(result.details)}</pre>")
     if case:
         parts += [
             f'<p class="{kind}">{_text(text)}</p>'
@@ -63,8 +77,8 @@ def details(finding: Finding, command: str | None) -> str:
     return "".join(parts)
 
 
-def badge(verdict: Verdict) -> str:
-    return f'<span class="badge {verdict}">{LOOKS[verdict].icon} {verdict}</span>'
+def badge(verdict: Verdict) -> Markup:
+    return Markup(f'<span class="badge {verdict}">{LOOKS[verdict].icon} {verdict}</span>')
 
 
 def _panels(evidence: Evidence) -> Iterator[str]:
@@ -126,3 +140,7 @@ def _describe(case: CaseResult) -> str:
 
 def _text(content: str | bytes) -> str:
     return escape(visible(content))
+
+
+def _finalize(value: object) -> object:
+    return visible(value) if isinstance(value, str | bytes) and not isinstance(value, Markup) else value

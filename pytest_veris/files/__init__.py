@@ -1,0 +1,1 @@
+"""Files as every layer needs them: the cache, scratch folders, zips and cleaning."""

@@ -1,0 +1,195 @@
+"""Reads a whole Kattis package."""
+
+from itertools import chain
+from pathlib import Path
+from typing import Any, get_args
+
+import msgspec
+from msgspec.structs import replace
+
+from pytest_veris.errors import SetupError
+from pytest_veris.files.cleaning import cleaned_text
+from pytest_veris.formats.listing import entries
+from pytest_veris.judge.check import NoChecker
+from pytest_veris.judge.run import MIB
+from pytest_veris.problem.cases import CheckerScores, Code
+from pytest_veris.problem.model import Problem, Timing
+
+from .data import LegacyData, ModernData
+from .default_validator import DefaultChecker, checker_for
+from .files import Files
+from .schema import KattisLimits, LegacyMetadata, License, Metadata, ModernMetadata, Positive
+from .submissions import legacy_submissions, modern_submissions
+
+LEGACY = ("legacy", "legacy-icpc")
+DRAFTS = ("2023-07-draft", "2023-07")
+MODERN = (*DRAFTS, "2025-09-draft", "2025-09")
+TYPES = ("pass-fail", "scoring", "interactive", "multi-pass")
+FLAGS = {"c": ("-UONLINE_JUDGE", "-std=gnu17"), "cpp": ("-UONLINE_JUDGE",)}
+
+
+def read_kattis(root: Path) -> Problem:
+    files, file = Files(root), root / "problem.yaml"
+    keys = files.load(file)
+    version = keys.get("problem_format_version", "legacy")
+    if version not in LEGACY + MODERN:
+        raise SetupError(f"problem.yaml: unknown problem_format_version {version}. Known: {', '.join(LEGACY + MODERN)}")
+    if not file.is_file():
+        files.warn(file, "is missing")
+    if version in LEGACY:
+        package = _legacy(files, files.convert(file, keys, LegacyMetadata))
+    else:
+        package = _modern(files, files.convert(file, keys, ModernMetadata))
+    if not package.grader and any(group.grader_args is not None for group in package.data.groups()):
+        raise SetupError("A testdata.yaml says `grading: custom`, but graders/ holds no program.")
+    if not package.checkers and not package.interactor:
+        for args in {case.checker_args for case in package.cases}:
+            checker_for(args)
+    _check_contents(files, package)
+    comparison = NoChecker() if package.interactor else package.comparison
+    return replace(package, comparison=comparison, timing=replace(package.timing, contest=_contest_limit(root)))
+
+
+def _contest_limit(root: Path) -> float | None:
+    """DOMjudge's packages state the limit that was used in a file of their own."""
+    if not (file := root / ".timelimit").is_file():
+        return None
+    try:
+        return float(msgspec.convert(cleaned_text(file).strip(), Positive, strict=False))
+    except msgspec.ValidationError:
+        raise SetupError(f"{file} has to hold a number of seconds.") from None
+
+
+def _legacy(files: Files, problem: LegacyMetadata) -> Problem:
+    validation, scoring = problem.validation.split(), problem.type == "scoring"
+    checkers = _programs(files.root / "output_validators")
+    if "custom" in validation and not checkers:
+        raise SetupError("problem.yaml says `validation: custom`, but output_validators/ holds no program.")
+    if "default" in validation and checkers:
+        files.error(files.root / "output_validators", "is unused; problem.yaml needs `validation: custom`")
+    data = LegacyData(
+        files=files,
+        scoring=scoring,
+        checker_flags=tuple(problem.validator_flags.split()),
+        checker_scores="required" if "score" in validation else "forbidden",
+    )
+    return Problem(
+        **_common(files, problem, problem.limits),
+        data=data.read(),
+        timing=Timing(None, problem.limits.time_multiplier, problem.limits.time_safety_margin),
+        submissions=tuple(legacy_submissions(files)),
+        checkers=checkers if "custom" in validation and "interactive" not in validation else (),
+        interactor=checkers[0] if "interactive" in validation else None,
+        scoring=scoring,
+        minimize=problem.grading.objective == "min",
+        overall_only=True,
+    )
+
+
+def _modern(files: Files, problem: ModernMetadata) -> Problem:
+    root, limits, types = files.root, problem.limits, _types(problem)
+    scoring, checkers, constants = "scoring" in types, _output_validator(files), _constants(problem)
+    if not checkers and types & {"interactive", "multi-pass"}:
+        raise SetupError("An interactive or multi-pass problem needs a program in output_validator/.")
+    if entries(root / "static_validator"):
+        files.error(root / "static_validator", "static validators are not supported, so it was not run")
+    for key in ("name", "uuid"):
+        if not getattr(problem, key):
+            files.warn(root / "problem.yaml", f"the key {key} is missing")
+    # Drafts were written for problemtools, which kept the legacy rules, unless they use the files that replace them.
+    newer = chain(root.glob("submissions/submissions.yaml"), root.glob("data/**/test_group.yaml"))
+    as_legacy = problem.problem_format_version in DRAFTS and not any(newer)
+    modern = ModernData(files=files, scoring=scoring, constants=constants)
+    if as_legacy:
+        scores: CheckerScores = "free" if scoring else "forbidden"
+        data = LegacyData(files=files, scoring=scoring, checker_flags=(), checker_scores=scores).read()
+    else:
+        data = modern.read()
+    names = [test.name for test in data.cases()]
+    factors = limits.time_multipliers
+    return Problem(
+        **_common(files, problem, limits),
+        data=data,
+        timing=Timing(limits.time_limit, factors.ac_to_time_limit, factors.time_limit_to_tle, limits.time_resolution),
+        submissions=tuple(legacy_submissions(files) if as_legacy else modern_submissions(files, names)),
+        checkers=() if "interactive" in types else checkers,
+        interactor=checkers[0] if "interactive" in types else None,
+        passes=limits.validation_passes if "multi-pass" in types else 1,
+        scoring=scoring,
+        overall_only=as_legacy,
+        constants=constants,
+        validator_tests=tuple(modern.validator_tests()),
+    )
+
+
+def _common(files: Files, problem: Metadata, limits: KattisLimits) -> dict[str, Any]:
+    root = files.root
+    if problem.license not in get_args(License):
+        files.warn(root / "problem.yaml", f"unknown license {problem.license}")
+    for path in root.glob("submissions/*/*"):
+        if path.is_file() and path.stat().st_size > limits.code * 1024:
+            files.warn(path, f"is larger than the code limit of {limits.code:g} KiB")
+    return {
+        "root": root,
+        "format": problem.problem_format_version,
+        "comparison": DefaultChecker(),
+        "cleans_inputs": False,
+        "cleans_answers": False,
+        "advises": False,
+        "flags": FLAGS,
+        "errors": files.errors,
+        "warnings": files.warnings,
+        "memory_limit": int(limits.memory * MIB),
+        "output_limit": int(limits.output * MIB),
+        "validators": _programs(root / "input_validators") + _programs(root / "input_format_validators"),
+        "grader": next(iter(_programs(root / "graders")), None),
+        "includes": {folder.name: tuple(entries(folder)) for folder in entries(root / "include")},
+    }
+
+
+def _types(problem: ModernMetadata) -> set[str]:
+    types = set(problem.type.split() if isinstance(problem.type, str) else problem.type)
+    if unknown := types.difference(TYPES):
+        raise SetupError(f"problem.yaml: the type {min(unknown)} is not supported. Known: {', '.join(TYPES)}")
+    if {"pass-fail", "scoring"} <= types:
+        raise SetupError("problem.yaml: the type is either pass-fail or scoring, not both.")
+    return types
+
+
+def _constants(problem: ModernMetadata) -> dict[str, str]:
+    constants: dict[str, str] = {}
+    for name, given in problem.constants.items():
+        variants = given if isinstance(given, dict) else {"value": given}
+        if "value" not in variants:
+            raise SetupError(f"problem.yaml: the constant {name} has variants, so it needs the key `value` too.")
+        constants |= {name: variants["value"]} | {f"{name}.{variant}": text for variant, text in variants.items()}
+    return constants
+
+
+def _programs(folder: Path) -> tuple[Code, ...]:
+    return tuple(Code(path, protocol="kattis") for path in entries(folder))
+
+
+def _output_validator(files: Files) -> tuple[Code, ...]:
+    folder = files.root / "output_validator"
+    inside = _programs(folder)
+    if not inside and (older := _programs(files.root / "output_validators")):
+        files.warn(files.root / "output_validators", "this version calls it output_validator, and it is the program")
+        return older
+    if len(inside) == 1 and inside[0].path.is_dir():
+        return inside
+    return (Code(folder, protocol="kattis"),) if inside else ()
+
+
+def _check_contents(files: Files, package: Problem) -> None:
+    root = files.root
+    statements = root / ("problem_statement" if package.format in LEGACY else "statement")
+    if not any(path.name.startswith("problem.") for path in entries(statements)):
+        files.warn(statements, "holds no statement")
+    if not package.validators:
+        files.warn(root / "input_validators", "holds no validator, so the inputs are unchecked")
+    if not any(test.name.startswith("secret/") for test in package.cases):
+        files.warn(root / "data/secret", "holds no case")
+    for group in package.data.groups():
+        if group.name.startswith("secret/") and not group.children:
+            files.error(root / "data" / group.name, "this group holds no case")

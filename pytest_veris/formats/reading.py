@@ -1,0 +1,75 @@
+"""From what the user named to a Problem."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pytest_veris.errors import SetupError, unreadable
+from pytest_veris.problem.cases import ROOT, Case
+from pytest_veris.problem.model import Problem
+from pytest_veris.text import some
+
+from . import kattis
+from .locate import enclosing_package, find_packages, own_package
+from .registry import DATA_FORMATS, PACKAGE_FORMATS
+from .request import Request
+
+ERRORS_SHOWN = 5
+
+
+def read_problem(request: Request) -> Problem:
+    """The problem on which the request's solutions are judged. Raises NoCasesError if it has no case."""
+    if package := package_for(request):
+        if request.was_named and enclosing_package(request.path) != find_one(package, request)[0]:
+            raise SetupError("--veris-data lies outside --veris-package. Drop one.")
+        return read_part(package, request)
+    return next(each for each in DATA_FORMATS if each.detect(request)).read(request)
+
+
+def package_for(request: Request) -> Path | None:
+    """The package that is named, or in which the data or else the solution lies."""
+    if request.package:
+        return request.package
+    return enclosing_package(request.path) if request.was_named else own_package(request.solutions[0])
+
+
+def find_one(package: Path, request: Request) -> tuple[Path, Path]:
+    """Where the user sees the package, and the folder that it is in."""
+    if len(found := find_packages(package, request.cache)) != 1:
+        raise SetupError(f"{request.label(package)} holds {len(found)} packages. Name the solution's own.")
+    return found.popitem()
+
+
+def read_package(root: Path) -> Problem:
+    """Raises SetupError if nothing could be judged by it. Lesser faults are among its errors and warnings."""
+    try:
+        problem = next((each for each in PACKAGE_FORMATS if (root / each.MANIFEST).is_file()), kattis).read(root)
+    except OSError as error:
+        raise unreadable(error) from error
+    if not problem.cases:
+        raise SetupError("\n".join(["The package has no case to judge.", *problem.errors[:3]]))
+    return problem
+
+
+def read_part(package: Path, request: Request) -> Problem:
+    """The package with the cases that are asked for, by their paths under the folder that was named."""
+    if request.writes_answers or request.patterns:
+        raise SetupError("A package names and answers its own cases. Drop the patterns and --veris-write-answers.")
+    seen_at, root = find_one(package, request)
+    whole, name = read_package(root), request.label(seen_at)
+    is_under = request.was_named and request.path.is_relative_to(root / "data")
+    folder = request.path.relative_to(root / "data").as_posix() if is_under else ROOT
+    prefix = "" if folder == ROOT else f"{folder}/"
+
+    def chosen(case: Case) -> Case | None:
+        short = case.name.removeprefix(prefix)
+        return replace(case, name=short) if case.name.startswith(prefix) and request.selects(short) else None
+
+    group = next((each for each in whole.data.groups() if each.name == folder), None)
+    if not (data := (group or whole.data).mapped(chosen)).children:
+        names = some([case.name.removeprefix(prefix) for case in whole.cases], 3)
+        raise SetupError(f"No case of {name} is selected. Its cases have names such as {names}.")
+    notes = [f"{name} is a problem package ({whole.format}), so its settings apply.", *whole.errors[:ERRORS_SHOWN]]
+    return replace(
+        whole, data=data, scoring=whole.scoring and bool(group) and not request.regex, notes=notes, whole=whole
+    )

@@ -1,0 +1,29 @@
+"""The formats. Of each kind, the first that detects its own is read."""
+
+from pathlib import Path
+from typing import Protocol
+
+from pytest_veris.problem.model import Problem
+
+from . import cph, dmoj, folder, kattis, polygon
+from .request import Request
+
+
+class DataFormat(Protocol):
+    def detect(self, request: Request) -> bool: ...
+
+    def read(self, request: Request) -> Problem: ...
+
+
+class PackageFormat(Protocol):
+    """A package has a jury, so it can be verified too."""
+
+    MANIFEST: str
+
+    def detect(self, root: Path) -> bool: ...
+
+    def read(self, root: Path) -> Problem: ...
+
+
+DATA_FORMATS: tuple[DataFormat, ...] = (cph, dmoj, folder)
+PACKAGE_FORMATS: tuple[PackageFormat, ...] = (kattis, polygon)

@@ -1,0 +1,51 @@
+"""The one way to generate an input, and the one way to make an answer."""
+
+import shlex
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pytest_veris.errors import JudgeError
+from pytest_veris.judge.build import Program
+from pytest_veris.judge.check import NoChecker
+from pytest_veris.judge.diagnostics import describe_failure
+from pytest_veris.judge.environment import Environment
+from pytest_veris.judge.judging import Judge
+from pytest_veris.judge.run import MIB, Limits
+from pytest_veris.problem.cases import Case, Words
+from pytest_veris.results.case import CaseResult, Verdict
+
+TOOL_LIMITS = Limits(time=60, output=1024 * MIB)
+"""For validators, generators and graders."""
+STDERR_SHOWN = 1000
+
+
+def generate(
+    environment: Environment, generator: Program, args: Words, folder: Path, printed: Path, limits: Limits = TOOL_LIMITS
+) -> None:
+    """Run it in `folder`, where it may write files. Raises JudgeError if it fails."""
+    run = environment.runner.run(environment.command(generator, folder, limits, args, stdout=printed))
+    if not run.succeeded:
+        line, stderr = shlex.join([generator.source.path.stem, *args]), generator.shorten(run.stderr)
+        message = f"the generator {generator.source.path.name} failed: {describe_failure(run, generator)}"
+        raise JudgeError(_told(f"{message}\nThe generator failed on `{line}`.", stderr))
+
+
+def answering(judge: Judge, seconds: float) -> Judge:
+    """The judge for a trusted solution, whose output is kept and not checked."""
+    return replace(judge, checker=NoChecker(), time=seconds, problem=replace(judge.problem, allows_streams=True))
+
+
+def make_answer(judge: Judge, program: Program, case: Case, target: Path, role: str) -> CaseResult:
+    """`judge` is an `answering` one. Raises JudgeError if the program fails."""
+    result = judge.judge(program, case, save_output=target)
+    if result.verdict is not Verdict.AC:
+        message = (
+            f"the {role} {program.source.path.name} failed{f' on {case.name}' * bool(case.name)}: {result.message}"
+        )
+        raise JudgeError(_told(message, result.evidence.stderr))
+    return result
+
+
+def _told(message: str, stderr: bytes) -> str:
+    return f"{message}\n{stderr[-STDERR_SHOWN:].decode(errors='replace')}".strip()

@@ -1,0 +1,167 @@
+"""A problem made ready: its programs built once, and its cases generated and answered."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from msgspec.structs import replace
+
+from pytest_veris.errors import JudgeError, SetupError
+from pytest_veris.files.cache import digest
+from pytest_veris.judge.build import Program
+from pytest_veris.judge.check import NoChecker, ProgramChecker
+from pytest_veris.judge.check.base import AllOf
+from pytest_veris.judge.check.loading import load
+from pytest_veris.judge.environment import Environment
+from pytest_veris.judge.judging import Judge
+from pytest_veris.judge.result_cache import ResultCache
+from pytest_veris.problem.cases import Case, Code, Recipe, Words
+from pytest_veris.problem.model import Checker, Problem
+from pytest_veris.results.case import Verdict
+from pytest_veris.results.solution import GroupScore
+
+from .generation import TOOL_LIMITS, answering, generate, make_answer
+from .sources import Sources
+from .validation import Validator
+
+T = TypeVar("T")
+PRINTED = ".printed"
+GRADER_VERDICTS = {"RTE": Verdict.RE} | {str(each): each for each in Verdict if each not in (Verdict.IE, Verdict.CE)}
+
+
+class Once(Generic[T]):
+    """Work that is done when it is first needed. Its failure is kept too, since many items may ask."""
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        self._work = work
+        self._outcome: Future[T] = Future()
+
+    @property
+    def is_done(self) -> bool:
+        return self._outcome.done()
+
+    def __call__(self) -> T:
+        if not self.is_done:
+            try:
+                self._outcome.set_result(self._work())
+            except (SetupError, JudgeError) as error:
+                self._outcome.set_exception(error)
+        return self._outcome.result()
+
+
+class LoadedProblem:
+    """It waits for tasks, so it is for one thread that is none."""
+
+    def __init__(self, problem: Problem, environment: Environment) -> None:
+        self.problem, self.environment = problem, environment
+        self.sources = Sources(problem, environment.languages)
+        self.deciders = [code for code in (problem.interactor, *problem.checkers) if code]
+        self.judge = Once(self._judge)
+        self.cases = Once(self._cases)
+        self._builds: dict[tuple[Code, bool], Future[Program]] = {}
+
+    def build(self, code: Code, is_submission: bool = False) -> Future[Program]:
+        if (code, is_submission) not in self._builds:
+            self._builds[code, is_submission] = self.environment.scheduler.submit(
+                lambda: self.environment.builder.build(self.sources.of(code, is_submission))
+            )
+        return self._builds[code, is_submission]
+
+    def tool(self, code: Code, is_submission: bool = False) -> Program:
+        """A program without which the work cannot go on."""
+        program = self.build(code, is_submission).result()
+        if not program.build.ok:
+            raise SetupError(f"{code.path.name} does not compile:\n{program.build.output}")
+        return program
+
+    def validator(self, code: Code) -> Validator:
+        return Validator(code, self.tool(code), Judge(self.environment, self.problem, NoChecker()))
+
+    def result_cache(self, *depends_on: object) -> ResultCache:
+        """For results that the checker decides."""
+        return ResultCache(self.environment, self._rules(), depends_on)
+
+    def run_grader(self, args: Words, scores: list[GroupScore]) -> GroupScore:
+        assert self.problem.grader
+        try:
+            program = self.tool(self.problem.grader)
+        except SetupError as error:
+            raise JudgeError(str(error)) from error
+        environment, scratch = self.environment, self.environment.scratch
+        lines = (f"{'RTE' if each.verdict is Verdict.RE else each.verdict} {each.score}\n" for each in scores)
+        with scratch.folder() as folder, scratch.file("".join(lines).encode()) as given, scratch.file() as printed:
+            run = environment.runner.run(environment.command(program, folder, TOOL_LIMITS, args, given, printed))
+            reply = printed.read_bytes()[:200].decode(errors="replace")
+        with suppress(ValueError, KeyError):
+            verdict, score = reply.split()
+            if run.succeeded:
+                return GroupScore(GRADER_VERDICTS[verdict], float(score))
+        stderr = run.stderr.decode(errors="replace")
+        raise JudgeError(
+            f"the grader gave no verdict and score: it printed {reply!r}, exit code {run.status}\n{stderr}"
+        )
+
+    def _rules(self) -> object:
+        """All that a result depends on, besides its program and its case."""
+        problem = self.problem
+        limits = (problem.memory_limit, problem.output_limit, problem.passes, problem.input_file, problem.output_file)
+        return problem.root, problem.format, limits, [self.tool(code).build.fingerprint for code in self.deciders]
+
+    def _judge(self) -> Judge:
+        problem = self.problem
+        for code in self.deciders:
+            self.build(code)
+        checkers: list[Checker] = [self._checker(code, "checker") for code in problem.checkers]
+        checker = AllOf(checkers) if len(checkers) > 1 else next(iter(checkers), problem.comparison)
+        interactor = self._checker(problem.interactor, "interactor") if problem.interactor else None
+        return Judge(self.environment, problem, checker, interactor)
+
+    def _checker(self, code: Code, role: str) -> ProgramChecker:
+        return load(self.environment, self.build(code).result(), code.protocol, role)
+
+    def _cases(self) -> list[Case]:
+        cases, each = self.problem.cases, self.environment.scheduler.map
+        # One run of a generator may write the files of many cases.
+        runs = list(dict.fromkeys(replace(case.recipe, file=None) for case in cases if case.recipe))
+        for recipe in runs:
+            self.build(recipe.generator)
+        generators = {recipe.generator: self.tool(recipe.generator) for recipe in runs}
+        folders = dict(zip(runs, each(lambda run: self._generate(generators[run.generator], run), runs), strict=True))
+        cases = [replace(case, input=_generated(case, folders)) if case.recipe else case for case in cases]
+        if not self.problem.answerer or all(case.answer for case in cases):
+            return cases
+        main = self.tool(self.problem.answerer, is_submission=True)
+        answer = partial(self._answered, answering(self.judge(), TOOL_LIMITS.time), main, self._rules())
+        return each(lambda case: case if case.answer else answer(case), cases)
+
+    def _generate(self, generator: Program, recipe: Recipe) -> Path:
+        return self._made(
+            (generator.build.fingerprint, recipe.args),
+            lambda folder: generate(self.environment, generator, recipe.args, folder, folder / PRINTED),
+        )
+
+    def _answered(self, judge: Judge, main: Program, rules: object, case: Case) -> Case:
+        folder = self._made(
+            (main.build.fingerprint, rules, self.environment.content(case.input)),
+            lambda folder: make_answer(judge, main, case, folder / PRINTED, "main solution"),
+        )
+        return replace(case, answer=folder / PRINTED)
+
+    def _made(self, depends_on: object, fill: Callable[[Path], object]) -> Path:
+        if not self.environment.is_rejudging:
+            return self.environment.cache.folder(digest("generated", depends_on), fill)
+        (folder := self.environment.scratch.path()).mkdir()
+        fill(folder)
+        return folder
+
+
+def _generated(case: Case, folders: dict[Recipe, Path]) -> Path:
+    assert case.recipe
+    folder, name = folders[replace(case.recipe, file=None)], case.recipe.file or PRINTED
+    for path in sorted(folder.iterdir()):
+        if path.name.lstrip("0") == name.lstrip("0"):
+            return path
+    raise SetupError(f"{case.recipe.generator.path.name} did not write the file {name}, which is test {case.name}.")

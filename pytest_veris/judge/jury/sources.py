@@ -1,0 +1,128 @@
+"""From a problem's programs to sources that the builder takes: their languages, flags, included files and constants."""
+
+import shlex
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pytest_veris.errors import SetupError
+from pytest_veris.judge.build import Source
+from pytest_veris.judge.build.languages import Language, Languages
+from pytest_veris.problem.cases import Code
+from pytest_veris.problem.model import Problem
+
+CHECKTESTDATA = Language(
+    name="checktestdata", extensions=[".ctd"], run=f"{shlex.quote(sys.executable)} -m checktestdata {{main}}"
+)
+# Kattis knows these too. A program in one must be reported, and not be taken for a stray file.
+FOREIGN = {
+    extension: name
+    for name, extensions in {
+        "ada": ".adb",
+        "algol68": ".a68",
+        "apl": ".apl",
+        "cobol": ".cob",
+        "crystal": ".cr",
+        "d": ".d",
+        "dart": ".dart",
+        "elixir": ".ex",
+        "erlang": ".erl",
+        "forth": ".fth .4th .forth .frt",
+        "fortran": ".f90",
+        "fsharp": ".fs",
+        "gerbil": ".ss",
+        "julia": ".jl",
+        "lisp": ".lisp .cl",
+        "lua": ".lua",
+        "modula2": ".mod",
+        "nim": ".nim",
+        "objectivec": ".m",
+        "ocaml": ".ml",
+        "odin": ".odin",
+        "perl": ".pm",
+        "php": ".php",
+        "prolog": ".pl",
+        "racket": ".rkt",
+        "ruby": ".rb",
+        "scala": ".scala",
+        "simula": ".sim",
+        "smalltalk": ".st",
+        "snobol": ".sno",
+        "swift": ".swift",
+        "typescript": ".ts",
+        "visualbasic": ".vb",
+        "zig": ".zig",
+        "viva": ".viva",
+    }.items()
+    for extension in extensions.split()
+}
+UNCLEAR = "unclear"
+"""Stands for the language of a folder with sources in several."""
+KATTIS_CODES = {"pypy": "python3", "python": "python3"}
+
+
+class Sources:
+    def __init__(self, problem: Problem, languages: Languages) -> None:
+        self._problem, self._languages = problem, languages
+
+    def language_name(self, code: Code, is_submission: bool = False) -> str | None:
+        """None for a file that is no program. A submission has to show by its extension that it is one."""
+        if code.language:
+            return canonical(code.language, self._languages) or code.language
+        files = [path for path in code.path.rglob("[!.]*") if path.is_file()] if code.path.is_dir() else [code.path]
+        if code.path.suffix in CHECKTESTDATA.extensions:
+            return CHECKTESTDATA.name
+        if not is_submission or any(map(self._languages.by_extension, files)):
+            try:
+                return self._languages.of(code.path).name
+            except (SetupError, OSError):
+                if any(map(self._languages.by_extension, files)):
+                    return UNCLEAR
+        return next((FOREIGN[path.suffix] for path in files if path.suffix in FOREIGN), None)
+
+    def of(self, code: Code, is_submission: bool = False) -> Source:
+        problem, language = self._problem, self._language(code, is_submission)
+        overlay = _by_name(code.beside)
+        if is_submission:
+            includes = problem.includes
+            overlay |= _by_name(
+                includes.get(KATTIS_CODES.get(language.name, language.name), includes.get("default", ()))
+            )
+        # In a contestant's own code, `{{n}}` is just code.
+        constants = problem.constants if overlay or code.path.is_relative_to(problem.root) else {}
+        return Source(
+            path=code.path,
+            language=replace(language, imports="") if code.stands_alone and code.path.is_file() else language,
+            flags=(*problem.flags.get(language.name, ()), *code.flags),
+            overlay=overlay,
+            entry=code.entry or "",
+            substitutions={f"{{{{{name}}}}}": text for name, text in constants.items()},
+        )
+
+    def _language(self, code: Code, is_submission: bool) -> Language:
+        name = self.language_name(code, is_submission)
+        if name == CHECKTESTDATA.name:
+            return CHECKTESTDATA
+        if name in (None, UNCLEAR):
+            return self._languages.of(code.path)  # it says what is unclear
+        if not any(language.name == name for language in self._languages):
+            raise SetupError(f"veris cannot run {name}. Add the language to a table, with --veris-languages=PATH.")
+        return self._languages.named(name)
+
+
+def canonical(name: str, languages: Languages) -> str | None:
+    """The one name of a language that a package may use."""
+    name = name.lower()
+    own = next((language.name for language in languages if name in (language.name.lower(), *language.aliases)), None)
+    return own or (name if name in (CHECKTESTDATA.name, *FOREIGN.values()) else None)
+
+
+def _by_name(paths: Iterable[Path]) -> dict[str, Path]:
+    return {
+        file.relative_to(path.parent).as_posix(): file
+        for path in paths
+        for file in (sorted(path.rglob("[!.]*")) if path.is_dir() else [path])
+        if file.is_file()
+    }

@@ -1,0 +1,123 @@
+"""One pass of a solution over a case: plain, or in a dialogue with an interactor."""
+
+import os
+import shutil
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_veris.errors import JudgeError
+from pytest_veris.problem.cases import Case
+from pytest_veris.problem.model import Checker, Problem
+from pytest_veris.results.case import Decision, Verdict
+
+from .build import Program
+from .check import CheckerProtocol, ProgramChecker
+from .check.advice import advise
+from .diagnostics import advise_named_files
+from .environment import Environment
+from .run import Dialogue, Limits, Run
+from .verdicts import acquit_if_machine_failed, run_verdict
+
+DEADLOCK = "Both sides were waiting. Flush after every line that you print, and read every reply."
+
+
+class Pass(Struct, frozen=True):
+    run: Run
+    decision: Decision
+    transcript: list[tuple[str, bytes]] = []
+
+
+class Passes(Struct, frozen=True):
+    """Makes passes of one solution under one problem. Each leaves what was printed in `output`."""
+
+    environment: Environment
+    problem: Problem
+    checker: Checker
+    interactor: ProgramChecker | None
+    program: Program
+    limits: Limits
+
+    def make(self, case: Case, output: Path, is_last: bool) -> Pass:
+        with self.environment.scratch.folder() as folder:
+            if case.files:
+                shutil.copytree(case.files, folder, dirs_exist_ok=True)
+            if interactor := self.interactor:
+                made = self._converse(interactor, case, folder, output, is_last)
+            else:
+                made = self._run(case, folder, output)
+            if made.decision.verdict is not Verdict.AC:
+                acquit_if_machine_failed(made.run, self.limits, self.environment.scratch.root)
+            return made
+
+    def _run(self, case: Case, folder: Path, output: Path) -> Pass:
+        problem = self.problem
+        if problem.input_file:
+            shutil.copyfile(case.input, folder / problem.input_file)
+        stdin = None if problem.input_file and not problem.allows_streams else case.input
+        if stdin and self.environment.confines(self.program):
+            # Through /proc/self/fd, even a confined program could write to the file behind its standard input.
+            stdin = shutil.copyfile(stdin, output.with_name(f"{output.name}.in"))
+        run = self.environment.runner.run(
+            self.environment.command(self.program, folder, self.limits, case.args, stdin, output)
+        )
+        if stdin and stdin != case.input:
+            stdin.unlink()
+        hint = ""
+        if problem.output_file and (not problem.allows_streams or (folder / problem.output_file).exists()):
+            run, hint = _take_named_output(run, folder / problem.output_file, output)
+        decision = run_verdict(run, self.limits, self.program) or self._check(case, output)
+        if decision.verdict is Verdict.AC:
+            return Pass(run, decision)
+        if not run.printed and not problem.output_file:
+            hint = advise_named_files(self.program, folder, problem.input_file)
+        return Pass(run, replace(decision, hint=f"{hint}\n{decision.hint}".strip()))
+
+    def _converse(self, interactor: ProgramChecker, case: Case, folder: Path, output: Path, is_last: bool) -> Pass:
+        with self.environment.scratch.folder() as own_folder:
+            output.touch()
+            solution = self.environment.command(self.program, folder, self.limits, case.args)
+            command = interactor.command(case, output, own_folder)
+            dialogue = self.environment.runner.converse(solution, command, interactor.accepting_codes)
+            try:
+                said = interactor.decide(case, dialogue.interactor, own_folder, "interactor")
+            except JudgeError as error:
+                said = Decision(Verdict.IE, str(error))
+        decision = self._settle(dialogue, said)
+        if decision.verdict is Verdict.AC and interactor.protocol is CheckerProtocol.TESTLIB and is_last:
+            checked = self._check(case, output)
+            decision = replace(
+                checked,
+                message=checked.message or said.message,
+                score=checked.score if checked.score is not None else said.score,
+            )
+        return Pass(dialogue.solution, decision, dialogue.transcript)
+
+    def _settle(self, dialogue: Dialogue, said: Decision) -> Decision:
+        if dialogue.interactor_first and said.verdict is not Verdict.AC:
+            return said
+        # Once the solution has failed, an interactor that trips over the end of its input is not to blame.
+        failure = run_verdict(dialogue.solution, self.limits, self.program)
+        if failure and failure.verdict is Verdict.TLE and dialogue.solution.cpu <= self.limits.time:
+            ended = "The interactor had finished, but the solution did not exit."
+            return replace(failure, hint=ended if dialogue.interactor_first else DEADLOCK)
+        return failure or said
+
+    def _check(self, case: Case, output: Path) -> Decision:
+        try:
+            decision = self.checker.check(case, output)
+        except JudgeError as error:
+            return Decision(Verdict.IE, str(error))
+        if decision.verdict is Verdict.WA and self.problem.advises:
+            return replace(decision, hint=advise(self.checker, case, output, decision))
+        return decision
+
+
+def _take_named_output(run: Run, written: Path, output: Path) -> tuple[Run, str]:
+    if written.is_file() and not written.is_symlink():
+        os.replace(written, output)
+        output.chmod(0o600)
+        return replace(run, printed=max(run.printed, output.stat().st_size)), ""
+    output.write_bytes(b"")
+    return run, f"It did not write {written.name}{', but printed to standard output' if run.printed else ''}."

@@ -1,0 +1,90 @@
+"""Trying seed after seed on every core, until one fails or time is up."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import wait
+from contextlib import suppress
+from itertools import count
+from threading import Event, Lock
+
+from pytest_veris.errors import JudgeError
+from pytest_veris.results.case import Verdict
+
+from .trials import Trial, Trials
+
+PROGRESS_EVERY = 0.1
+SAMPLES, SAMPLE_BYTES = 40, 8 << 20
+INPUTS_COMPARED = 1000
+
+
+class SeedSearch:
+    def __init__(self, trials: Trials, first_seed: int) -> None:
+        self.tried = 0
+        self.samples: list[bytes] = []
+        """The first inputs, to learn the format from."""
+        self._trials = trials
+        self._scheduler = trials.environment.scheduler
+        self._seeds: Iterator[int] = count(first_seed)
+        self._failures: dict[int, Trial] = {}
+        self._hashes: list[int] = []
+        self._lock, self._stop = Lock(), Event()
+
+    @property
+    def variety(self) -> tuple[int, int]:
+        """How many of how many of the first inputs were different."""
+        return len(set(self._hashes)), len(self._hashes)
+
+    def first_failure(self, seconds: float, progress: Callable[[str], None]) -> tuple[int, Trial] | None:
+        """The lowest seed that fails, so that the number of cores makes no difference."""
+        started = time.monotonic()
+        while True:
+            self._stop.clear()
+            workers = [self._scheduler.submit(self._work, started + seconds) for _ in range(self._scheduler.jobs)]
+            try:
+                while wait(workers, PROGRESS_EVERY).not_done:
+                    spent = time.monotonic() - started
+                    progress(f"{self.tried:,} inputs, {self.tried / spent:,.0f} a second, {spent:.0f} of {seconds:g} s")
+            finally:
+                self._stop.set()
+            for worker in workers:
+                worker.result()
+            while self._failures:
+                seed = min(self._failures)
+                if (trial := self._trials.confirmed(self._failures.pop(seed))).result.verdict is not Verdict.AC:
+                    return seed, trial
+            if time.monotonic() >= started + seconds:
+                return None
+
+    def gather_samples(self, seconds: float) -> None:
+        """A failure may come before the generator has shown what its inputs have in common."""
+        deadline = time.monotonic() + seconds
+
+        def gather() -> None:
+            with suppress(JudgeError, OSError):
+                while self._wants_samples and time.monotonic() < deadline:
+                    self._study(self._trials.generate(next(self._seeds)))
+
+        wait([self._scheduler.submit(gather) for _ in range(self._scheduler.jobs)])
+
+    @property
+    def _wants_samples(self) -> bool:
+        return len(self.samples) < SAMPLES and sum(map(len, self.samples)) < SAMPLE_BYTES
+
+    def _work(self, deadline: float) -> None:
+        while not self._stop.is_set():
+            seed = next(self._seeds)
+            trial = self._trials.run(seed)
+            if trial.result.verdict is not Verdict.IE:
+                self._study(trial.input)
+            with self._lock:
+                self.tried += 1
+            if trial.result.verdict is not Verdict.AC:
+                self._failures[seed] = trial
+            if self._failures or time.monotonic() >= deadline:
+                self._stop.set()
+
+    def _study(self, text: bytes) -> None:
+        if len(self._hashes) < INPUTS_COMPARED:
+            self._hashes.append(hash(text))
+            if self._wants_samples:
+                self.samples.append(text)

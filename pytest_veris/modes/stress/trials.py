@@ -1,0 +1,98 @@
+"""One input's way through the generator, the validator, the reference and the solution."""
+
+import shlex
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_veris.errors import JudgeError
+from pytest_veris.files.cleaning import cleaned
+from pytest_veris.judge.build import Program
+from pytest_veris.judge.environment import Environment
+from pytest_veris.judge.evaluator import Evaluator
+from pytest_veris.judge.excerpts import START_BYTES
+from pytest_veris.judge.judging import Judge
+from pytest_veris.judge.jury.generation import generate, make_answer
+from pytest_veris.judge.jury.validation import Validator
+from pytest_veris.judge.run import MIB, Limits
+from pytest_veris.problem.cases import Case, Words
+from pytest_veris.results.case import CaseResult, Evidence, Excerpt, Verdict
+
+HELPER_LIMITS = Limits(time=10, output=256 * MIB)
+
+
+class Trial(Struct, frozen=True):
+    input: bytes
+    result: CaseResult
+    answer: bytes | None = None
+    reference_time: float = 0.0
+
+    @classmethod
+    def spoilt(cls, text: bytes, reason: object) -> "Trial":
+        evidence = Evidence(input=Excerpt(text[:START_BYTES], len(text)) if text else None)
+        return cls(text, CaseResult(name="", verdict=Verdict.IE, message=str(reason), evidence=evidence))
+
+
+class Trials(Struct, frozen=True, kw_only=True):
+    """Its methods may be called from any thread."""
+
+    evaluator: Evaluator
+    template: Case
+    """What every input gets: the arguments for the checker and the validators."""
+    generator: Program
+    generator_args: Words
+    reference: Program | None
+    answering: Judge
+    validators: list[Validator]
+
+    @property
+    def environment(self) -> Environment:
+        return self.answering.environment
+
+    def hurried(self, solution_time: float, helper_time: float) -> "Trials":
+        """The same trials, with less patience."""
+        judge, helper_time = self.evaluator.judge, min(HELPER_LIMITS.time, helper_time)
+        return replace(
+            self,
+            evaluator=Evaluator(replace(judge, time=min(judge.time, solution_time)), self.evaluator.building),
+            answering=replace(self.answering, time=helper_time),
+            validators=[replace(each, limits=replace(HELPER_LIMITS, time=helper_time)) for each in self.validators],
+        )
+
+    def generator_call(self, seed: int) -> str:
+        return shlex.join([self.generator.source.path.name, str(seed), *self.generator_args])
+
+    def generate(self, seed: int) -> bytes:
+        """Raises JudgeError if the generator fails."""
+        with self.environment.scratch.folder() as folder, self.environment.scratch.file() as path:
+            generate(self.environment, self.generator, (str(seed), *self.generator_args), folder, path, HELPER_LIMITS)
+            return b"".join(cleaned(path)) if self.answering.problem.cleans_inputs else path.read_bytes()
+
+    def rejection(self, text: bytes) -> str | None:
+        """Why the input is not valid, as far as the validators know."""
+        for validator in self.validators:
+            with self.environment.scratch.file(text) as path:
+                result = validator.validate(validator.given(replace(self.template, input=path)))
+            if result.verdict is not Verdict.AC:
+                return f"the validator rejects the input: {result.message}"
+        return None
+
+    def run(self, given: int | bytes) -> Trial:
+        """Judge the solution on an input, or on a seed's. If the generator or the reference fails, it is IE."""
+        text, scratch = b"", self.environment.scratch
+        try:
+            text = self.generate(given) if isinstance(given, int) else given
+            with scratch.file(text) as path, scratch.file() as answer:
+                case = replace(self.template, input=path)
+                if not self.reference:
+                    return Trial(text, self.evaluator.run(self.evaluator.judge, case))
+                answered = make_answer(self.answering, self.reference, case, answer, "reference")
+                result = self.evaluator.run(self.evaluator.judge, replace(case, answer=answer))
+                return Trial(text, result, answer.read_bytes(), answered.elapsed)
+        except (JudgeError, OSError) as error:
+            return Trial.spoilt(text, error)
+
+    def confirmed(self, trial: Trial) -> Trial:
+        with self.environment.scratch.file(trial.input) as path, self.environment.scratch.file(trial.answer) as answer:
+            case = replace(self.template, input=path, answer=None if trial.answer is None else answer)
+            return replace(trial, result=self.evaluator.confirmed(trial.result, case, is_decisive=True))

@@ -1,0 +1,1 @@
+"""Verifying problem packages."""

@@ -1,0 +1,144 @@
+"""Verifying packages: one group of items for each, and all their work on one queue."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext, suppress
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pytest_veris.errors import JudgeError, SetupError
+from pytest_veris.formats.locate import MANIFESTS, find_packages
+from pytest_veris.formats.reading import read_package
+from pytest_veris.judge.jury.loaded import Once
+from pytest_veris.judge.jury.sources import canonical
+from pytest_veris.modes.mode import Context, Ending, Job, Mode, backstop
+from pytest_veris.modes.overrides import with_limits
+from pytest_veris.problem.cases import ROOT
+from pytest_veris.problem.model import Problem
+from pytest_veris.problem.scoring import outline, points
+from pytest_veris.problem.timing import fastest_too_slow, slowest_in_time
+from pytest_veris.results.case import Verdict
+from pytest_veris.results.package import PackageResult
+from pytest_veris.results.run import ItemResult
+from pytest_veris.results.solution import SolutionResult
+
+from .items import CONFIGURATION, Verification
+from .submissions import CEILING
+
+
+class PackageRun:
+    """One package's items, and the result that they add up to."""
+
+    def __init__(self, seen_at: Path, problem: Problem, context: Context, skipped: Collection[str]) -> None:
+        self._problem, self._verification = problem, Verification(problem, context, skipped)
+        self._lock = threading.RLock()
+        self.items = {name: Once(work) for name, work in self._verification.items()}
+        self.result = PackageResult(
+            path=context.label(seen_at), format=problem.format, is_scored=problem.scoring, outline=outline(problem)
+        )
+        self.has_results = False
+        names = [case.name for case in problem.cases]
+        self._submissions = {
+            each.name: SolutionResult(
+                path=context.label(seen_at / each.source.path.relative_to(problem.root)),
+                name=each.name,
+                language=language,
+                case_names=names,
+            )
+            for each, language in self._verification.languages.items()
+        }
+
+    def run_ahead(self, items: list[str]) -> None:
+        """What an item finds or raises is kept until pytest asks for it."""
+        with self._lock:
+            self._verification.begin(items)
+        for item in items:
+            with self._lock, suppress(SetupError, JudgeError, OSError):
+                self.items[item]()
+
+    def finish(self, item: str) -> ItemResult:
+        with nullcontext() if self.items[item].is_done else self._lock:
+            result = self.items[item]()
+        return replace(result, solution=self._submissions[item].path) if result.solution else result
+
+    def record(self, item: str, result: ItemResult) -> None:
+        self.has_results = True
+        self.result.warnings += result.warnings
+        self.result.time_limit = result.time_limit or self.result.time_limit
+        if (solution := self._submissions.get(item)) and result.outcome != "skipped":
+            final = result.groups.get(ROOT)
+            solution.build, solution.groups = result.build, result.groups
+            solution.results = {case.name: case for case in result.cases}
+            solution.verdict = final.verdict if final else result.verdict or Verdict.IE
+            solution.score = points(self._problem, final) if final and self._problem.scoring else None
+            solution.complete, solution.expected = True, result.outcome == "passed"
+            solution.time_limit = result.time_limit.seconds if result.time_limit else None
+
+    def concluded(self) -> PackageResult:
+        judged = [(each, self._submissions[each.name].results) for each in self._verification.languages]
+        return replace(
+            self.result,
+            submissions=[solution for solution in self._submissions.values() if solution.complete],
+            slowest_accepted=slowest_in_time(self._problem.timing, judged),
+            fastest_too_slow=fastest_too_slow(self._problem.timing, judged),
+        )
+
+
+class VerifyMode(Mode):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        path, languages = self.settings.package, self.environment.languages
+        assert path
+        if not (found := find_packages(path, self.environment.cache)):
+            raise SetupError(
+                f"No problem package in {path}.\nName a folder or a zip with a {' or a '.join(MANIFESTS)}."
+            )
+        self._skipped = {
+            canonical(name, languages) or languages.named(name).name for name in self.settings.skip_language
+        }
+        self._packages: dict[str, PackageRun] = {}
+        seconds = sum(self._add_package(seen_at, root) for seen_at, root in found.items())
+        for job in self.jobs:
+            job.timeout = backstop(seconds)  # an item may wait for any work on the queue
+        self.run.inputs.append(str(path))
+
+    def start(self, jobs: Sequence[Job], ahead: bool) -> None:
+        selected = defaultdict(list)
+        for job in jobs:
+            if ahead and job.group in self._packages:
+                selected[job.group].append(job.name)
+        for name, items in selected.items():
+            self.environment.scheduler.coordinate(partial(self._packages[name].run_ahead, items))
+
+    def record(self, job: Job, result: ItemResult) -> None:
+        if package := self._packages.get(job.group):
+            package.record(job.name, result)
+
+    def conclude(self, ending: Ending) -> None:
+        self.run.packages = [package.concluded() for package in self._packages.values() if package.has_results]
+        self.run.solutions = [solution for package in self.run.packages for solution in package.submissions]
+        if any(case.cached for solution in self.run.solutions for case in solution.results.values()):
+            self.run.notes.append("Some results are remembered from earlier runs. --veris-rejudge runs everything.")
+
+    def _add_package(self, seen_at: Path, root: Path) -> float:
+        """Returns how many seconds one program may take on its cases."""
+        name = self.context.label(seen_at)
+        try:
+            problem = with_limits(read_package(root), self.settings)
+        except SetupError as error:
+            self.jobs.append(
+                Job(group=name, name=CONFIGURATION, work=partial(ItemResult.of_text, "failed", error), timeout=0)
+            )
+            return 0
+        package = self._packages[name] = PackageRun(seen_at, problem, self.context, self._skipped)
+        self.jobs += [
+            Job(group=name, name=item, work=partial(self._finish, name, item), timeout=0) for item in package.items
+        ]
+        return len(problem.cases) * (problem.timing.override or problem.timing.given or CEILING)
+
+    def _finish(self, package: str, item: str) -> ItemResult:
+        self.context.console.progress(f"{package}: {item}")
+        return self._packages[package].finish(item)

@@ -1,1 +1,0 @@
-"""Problem packages: Kattis and Polygon, read into one model and verified."""

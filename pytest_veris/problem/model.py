@@ -1,0 +1,129 @@
+"""The one model into which every format is read, a plain folder included."""
+
+from pathlib import Path
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from pytest_veris.results.case import Decision, Verdict
+
+from .cases import Case, Code, Group, Words
+from .globs import matches
+
+Verdicts = frozenset[Verdict]
+ANY: Verdicts = frozenset({Verdict.AC, Verdict.WA, Verdict.TLE, Verdict.RE, Verdict.MLE, Verdict.OLE})
+DEFAULT_TIME_LIMIT = 5
+
+
+class Checker(Protocol):
+    @property
+    def needs_answer(self) -> bool: ...
+
+    def check(self, case: Case, output: Path) -> Decision: ...
+
+
+class Expectation(Struct, frozen=True, kw_only=True):
+    """What a submission must do on the cases that `cases` matches; None is all of them."""
+
+    cases: str | None = None
+    permitted: Verdicts = ANY
+    required: Verdicts = ANY
+    score: tuple[float, float] | None = None
+    message: str = ""
+    bound: Literal["lower", "upper"] | None = None
+    """Which side of the time limit its time fixes."""
+
+    points_reject: bool = False
+    """Points from the checker are no plain acceptance, so they stand for a required WA."""
+
+    def covers(self, name: str) -> bool:
+        return self.cases is None or matches(self.cases, name)
+
+
+class Submission(Struct, frozen=True):
+    """A solution and what is demanded of it. `kind` is its folder or tag."""
+
+    name: str
+    source: Code
+    kind: str = ""
+    expectations: tuple[Expectation, ...] = ()
+
+
+class ValidatorTest(Struct, frozen=True):
+    """A test of the package's own validators: is this input valid, and does this output get this verdict?"""
+
+    case: Case
+    valid_input: bool | None = None
+    output: Path | None = None
+    verdict: Verdict = Verdict.AC
+
+
+class Timing(Struct, frozen=True):
+    """The time limit, if it is given, and the margins that it must keep to the submissions on both sides."""
+
+    given: float | None = None
+    below: float = 1
+    above: float = 1
+    resolution: float = 1
+    contest: float | None = None
+    """The limit that a contest used, where that is known apart."""
+    override: float | None = None
+    """The user's."""
+
+
+class Problem(Struct, frozen=True, kw_only=True):
+    """Sizes are bytes and times are seconds. A format's rules are fields here, so that nobody asks which it was."""
+
+    root: Path
+    comparison: Checker
+    """It decides where there is no checker program."""
+    format: str = "folder"
+    """For display."""
+    data: Group = Group()
+    timing: Timing = Timing(DEFAULT_TIME_LIMIT)
+    memory_limit: int = 2048 << 20
+    output_limit: int | None = None
+    """None stands for 64 MiB, or twice the answer if that is more."""
+    input_file: str | None = None
+    output_file: str | None = None
+    allows_streams: bool = False
+    """A program may use the standard streams in place of those two."""
+    cleans_inputs: bool = True
+    cleans_answers: bool = True
+
+    checkers: tuple[Code, ...] = ()
+    """With a testlib interactor, they judge the file that it writes. With a Kattis one they are not asked."""
+    interactor: Code | None = None
+    passes: int = 1
+    """At most this many for a Kattis validator, which asks for each; exactly this many for a testlib interactor."""
+    advises: bool = True
+    """A wrong answer says which option would accept it. That is no help where the checker is not the user's choice."""
+    validators: tuple[Code, ...] = ()
+    answerer: Code | None = None
+    """Makes the answers that the data lacks."""
+    answers_are_outputs: bool = False
+    """Otherwise an answer may be just a hint for the checker."""
+    flags: dict[str, Words] = {}
+    includes: dict[str, tuple[Path, ...]] = {}
+    """Both by language. These files are built with every solution."""
+    constants: dict[str, str] = {}
+
+    scoring: bool = False
+    minimize: bool = False
+    grader: Code | None = None
+    submissions: tuple[Submission, ...] = ()
+    overall_only: bool = False
+    """As in problemtools, expectations look at the overall verdict alone."""
+    validator_tests: tuple[ValidatorTest, ...] = ()
+
+    errors: list[str] = []
+    warnings: list[str] = []
+    """Both say what is wrong with a package."""
+    notes: list[str] = []
+    """What somebody who judges a solution on it should know."""
+    whole: "Problem | None" = None
+    """The package from which these cases were chosen."""
+
+    @property
+    def cases(self) -> list[Case]:
+        return list(self.data.cases())

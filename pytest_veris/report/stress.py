@@ -1,0 +1,35 @@
+"""A stress test, in words."""
+
+from collections.abc import Iterator
+
+from pytest_veris.results.stress import StressResult
+from pytest_veris.text import plural
+
+NOT_SHRUNK = {
+    "off": "Not shrunk.",
+    "smallest": "No smaller input fails in the same way.",
+    "out of time": "Time ran out before a smaller input failed; --veris-shrink=SECONDS gives more.",
+    "too large": "Not shrunk: it has too many numbers and characters. Generate smaller inputs.",
+    "not understood": "Not shrunk: its format is not evident. With --veris-validator=PATH, any input can be shrunk.",
+    "unsteady": "Not shrunk: a smaller input failed once, but not twice. Look for a variable that is never set.",
+}
+
+
+def stress_facts(test: StressResult) -> list[str]:
+    if test.seed is not None:
+        return [f"seed {test.seed} ({test.generator_call})", f"{plural(test.tried, 'input')} tried"]
+    seeds = f"seeds {test.first_seed} to {test.first_seed + test.tried - 1}"
+    return [f"no failure in {plural(test.tried, 'input')}", seeds, f"{test.tried / test.seconds:,.0f} a second"]
+
+
+def stress_story(test: StressResult) -> Iterator[str]:
+    if test.shrunk:
+        yield f"Shrunk to {plural(test.shrunk_tokens, 'token')}: {test.shrunk}"
+    if test.original:
+        yield f"The original, {plural(test.original_tokens, 'token')}: {test.original}"
+    if test.original and not test.shrunk:
+        yield NOT_SHRUNK[test.shrinking]
+    if test.shrunk and test.shrinking == "out of time":
+        yield "Time ran out; with more --veris-shrink=SECONDS it may get smaller."
+    if test.shrunk and not test.validated:
+        yield "The shrunk input's validity is unchecked; --veris-validator=PATH would check it."

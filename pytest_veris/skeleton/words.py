@@ -1,0 +1,92 @@
+"""From a test's `command` and `args` to the words of a process, with the `%s` wildcard filled in."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from .model import SkeletonTest
+
+WILDCARD = "%s"
+SHELLS = {"sh", "bash", "dash", "ksh", "zsh"}
+POSIX_QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
+WINDOWS_QUOTED = r"""'[^']*'|"[^"]*\""""
+
+
+def split(command: str, *, windows: bool = os.name == "nt") -> list[str]:
+    """Split a `command`, or raise ValueError with the reason why it cannot be one."""
+    if shutil.which(command) and (os.path.isabs(command) or not os.path.dirname(command)):
+        return [command]
+    unquoted = re.sub(WINDOWS_QUOTED if windows else POSIX_QUOTED, "", command, flags=re.DOTALL)
+    if operator := re.search("[|<>;&]", unquoted):
+        raise ValueError(f'"{operator[0]}" needs a shell: write "command": "sh -c" and put the line in "args"')
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", "" if windows else "\\"
+    words = list(lexer)
+    if not words or not words[0]:
+        raise ValueError("names no program")
+    return words
+
+
+def template(check: SkeletonTest) -> list[str]:
+    return [*split(check.command), *check.args]
+
+
+def default_target(check: SkeletonTest, files: Sequence[str]) -> str | None:
+    """The file for `%s` by the rules that need no person."""
+    if check.target_file is not None:
+        return check.target_file
+    return files[0] if len(files) == 1 or (files and check.single_file) else None
+
+
+def fill(words: Sequence[str], target: str | None, *, include_filetype: bool = True) -> list[str]:
+    if target is None:
+        return list(words)
+    name = target if include_filetype else os.path.splitext(target)[0]
+    script = _script_index(words)
+    return [
+        _fill_script(word, name) if index == script else _as_operand(name, word).replace(WILDCARD, name)
+        for index, word in enumerate(words)
+    ]
+
+
+def mentioned(words: Sequence[str]) -> list[str]:
+    """Each word that may name a program or a file, those in a shell's script too."""
+    script = _script_index(words)
+    return [
+        part
+        for index, word in enumerate(words)
+        for part in (re.findall(r"""[^\s|<>;&()'"`]+""", word) if index == script else [word])
+    ]
+
+
+def called_by_script(words: Sequence[str]) -> list[str]:
+    """The bare names that a shell's script starts a command with."""
+    script = _script_index(words) or len(words)
+    start = r"(?:^|[|;&(`{]|\b(?:then|else|do|exec)\b)\s*([\w.+-]+)(?![^\s|;&)`<>])"
+    return re.findall(start, "".join(words[script : script + 1]), re.MULTILINE)
+
+
+def _as_operand(name: str, word: str) -> str:
+    """Keep a file's name from being read as an option, or as a file of options."""
+    return f"./{word}" if word.startswith(WILDCARD) and name.startswith(("-", "@")) else word
+
+
+def _script_index(words: Sequence[str]) -> int | None:
+    if Path(words[0]).name in SHELLS:
+        return next((index + 1 for index, word in enumerate(words) if re.fullmatch("-[a-z]*c[a-z]*", word)), None)
+    return None
+
+
+def _fill_script(script: str, name: str) -> str:
+    """Students choose names, so inside `sh -c` a name is quoted to suit the quotes that it stands in."""
+
+    def replace(match: re.Match[str]) -> str:
+        quote = match[0][0] if match[0][0] in "'\"" else ""
+        quoted = name if shlex.quote(name) == name else quote + shlex.quote(name) + quote
+        return match[0].replace(WILDCARD, quoted)
+
+    script = re.sub(r"""(?:^|(?<=\s))(["']?)%s""", lambda match: match[1] + _as_operand(name, WILDCARD), script)
+    return re.sub(f"{POSIX_QUOTED}|{WILDCARD}", replace, script, flags=re.DOTALL)
