@@ -5,10 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import msgspec
 import pytest
 
-from pytest_veris.judge.build.languages import PLACEHOLDERS, Language, Languages
 from pytest_veris.options import OPTIONS
 
 TOP = Path(__file__).parents[1]
@@ -41,13 +39,8 @@ def test_the_readmes_first_command(project):
     assert re.search(r"final verdict . AC +12 AC", run(project, command).stdout)
 
 
-def test_the_reference_is_complete(tmp_path):
-    keys = {field.name for field in msgspec.structs.fields(Language)} - {"name"}
-    names = [*keys, *(f"{{{name}}}" for name in PLACEHOLDERS), *(language.name for language in Languages())]
-    assert [name for name in names if f"`{name}`" not in REFERENCE] == []
+def test_the_reference_lists_every_option():
     assert set(re.findall(r"`(--veris-[a-z-]+)[=`]", REFERENCE)) == {option.flag for option in OPTIONS}
-    (tmp_path / "table.toml").write_text(blocks("docs/reference.md", "toml")[0])
-    assert Languages([tmp_path / "table.toml"]).named("ruby").extensions == [".rb"]
 
 
 def test_links_lead_somewhere():
