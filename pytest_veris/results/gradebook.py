@@ -29,20 +29,37 @@ class Student(msgspec.Struct, frozen=True):
     name: str
     attempt: int | None = None
     file_ids: tuple[int, ...] = ()
+    late: bool = False
+    seconds_late: int = 0
+    """0 where only the fact is known, as in Canvas's zip."""
 
     @property
     def canvas_id(self) -> int | None:
         return int(self.id) if self.id.isascii() and self.id.isdigit() else None
 
 
+class Earned(msgspec.Struct, frozen=True):
+    """What a student got on one test. A folder of cases or a report of unit tests can earn part of the points."""
+
+    points: Decimal
+    out_of: Decimal
+    passed: bool
+
+
 class Grade(msgspec.Struct, frozen=True):
-    """Either a total, or the reason why it is withheld. `notices` are keyed by test."""
+    """Either a total, or the reason why it is withheld. `notices` and `tests` are keyed by test."""
 
     student: Student
     total: Decimal | None
     withheld: str = ""
     comment: str = ""
     notices: dict[str, Notice] = {}
+    tests: dict[str, Earned] = {}
+    """Every test if there is a total, a skipped one as failed. Reports of 0.1.0 have none."""
+    feedback: str = ""
+    """The absolute path of the student's page, if one was asked for."""
+    repairs: tuple[str, ...] = ()
+    """What was done to the files so that they could be graded."""
 
 
 class Gradebook(msgspec.Struct, frozen=True):
@@ -54,6 +71,8 @@ class Gradebook(msgspec.Struct, frozen=True):
     grades: tuple[Grade, ...]
     faults: tuple[str, ...] = ()
     origin: Origin | None = None
+    full_marks: Decimal | None = None
+    """The best total without typed scores. Reports of 0.1.0 lack it."""
 
 
 class Mark(msgspec.Struct, frozen=True):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from pytest_veris.files.cache import digest
 from pytest_veris.modes.mode import Context, Ending, Job, Mode, award, backstop
 from pytest_veris.results.case import Verdict
-from pytest_veris.results.gradebook import ClassResult, Grade, Gradebook, Mark
+from pytest_veris.results.gradebook import ClassResult, Earned, Grade, Gradebook, Mark
 from pytest_veris.results.run import ItemResult
 from pytest_veris.results.solution import SolutionResult
 
@@ -62,9 +62,8 @@ class GradeMode(Mode):
     def conclude(self, ending: Ending) -> None:
         skeleton, solutions = self._skeleton, self.run.solutions
         grades, faults = tuple(self._grade(solution, ending) for solution in solutions), tuple(self._faults)
-        book = Gradebook(
-            skeleton.descriptor, str(skeleton.path), skeleton.disarm, grades, faults, self._classroom.origin
-        )
+        origin, full_marks = self._classroom.origin, skeleton.full_marks
+        book = Gradebook(skeleton.descriptor, str(skeleton.path), skeleton.disarm, grades, faults, origin, full_marks)
         self.run.graded = ClassResult(skeleton, book, self.solutions)
         # A test that everybody fails is more often wrong than hard.
         for check in skeleton.tests if all(solution.complete for solution in solutions) else ():
@@ -120,4 +119,6 @@ class GradeMode(Mode):
         failed = [tests[self._index[case.name]] for case in solution.failures]
         comment = "\n".join(filter(None, (check.fail_comment for check in failed))).strip()
         notices = {check.name: check.fail_notif for check in failed if check.fail_notif}
-        return Grade(run.student, total, comment=comment, notices=notices)
+        passed = {case.name for case in solution.cases if case.verdict is Verdict.AC}
+        earned = {each.name: Earned(points[each.name], each.point_val, each.name in passed) for each in tests}
+        return Grade(run.student, total, comment=comment, notices=notices, tests=earned)
