@@ -15,6 +15,7 @@ DIGITS = re.compile(r"([0-9]+)")
 Words = tuple[str, ...]
 CheckerScores = Literal["ignored", "forbidden", "free", "percent", "capped", "required"]
 EVERY_VALIDATOR = "*"
+SEED = "{seed}"
 ROOT = "."
 """The name of the group that holds all others."""
 
@@ -35,11 +36,25 @@ class Code(Struct, frozen=True):
 
 
 class Recipe(Struct, frozen=True):
-    """How to generate an input: it is what the generator prints, or the `file` that it writes."""
+    """How a case's files are made. Its pairs start with a file's extension, such as `.in` or `.ans`."""
 
-    generator: Code
-    args: Words
+    generator: Code | None = None
+    args: Words = ()
     file: str | None = None
+    """The input is this file of the generator's, and not what it prints."""
+    stem: str | None = None
+    """The generator may write the case's files under this name."""
+    retries: tuple[Words, ...] = ()
+    """Arguments to try in turn if it fails."""
+    given: tuple[tuple[str, Path | str], ...] = ()
+    """Files to copy, and texts. They replace what the generator made."""
+    links: tuple[tuple[str, str], ...] = ()
+    """Files that equal another of the case's."""
+    answerer: Code | None = None
+    patterns: tuple[tuple[str, str], ...] = ()
+    """Regular expressions that the files should match."""
+    hashes: tuple[tuple[str, str], ...] = ()
+    """The SHA-256 that the files must have."""
 
 
 class Case(Struct, frozen=True, kw_only=True):
@@ -49,6 +64,8 @@ class Case(Struct, frozen=True, kw_only=True):
     answer_target: Path | None = None
     """Where the layout would have the missing answer."""
     recipe: Recipe | None = None
+    """With one, `input` is where the layout has or would have the input, until `LoadedProblem` has made it."""
+    is_sample: bool = False
     args: Words = ()
     """For the solution."""
     checker_args: Words = ()

@@ -33,6 +33,9 @@ class Expectation(Struct, frozen=True, kw_only=True):
     bound: Literal["lower", "upper"] | None = None
     """Which side of the time limit its time fixes."""
 
+    groups: tuple[tuple[str, Verdicts], ...] = ()
+    """The verdicts that these groups may have."""
+
     points_reject: bool = False
     """Points from the checker are no plain acceptance, so they stand for a required WA."""
 
@@ -56,6 +59,8 @@ class ValidatorTest(Struct, frozen=True):
     valid_input: bool | None = None
     output: Path | None = None
     verdict: Verdict = Verdict.AC
+    invalid_answer: bool = False
+    """An answer validator, or the checker, has to reject the case's answer."""
 
 
 class Timing(Struct, frozen=True):
@@ -99,14 +104,23 @@ class Problem(Struct, frozen=True, kw_only=True):
     advises: bool = True
     """A wrong answer says which option would accept it. That is no help where the checker is not the user's choice."""
     validators: tuple[Code, ...] = ()
+    answer_validators: tuple[Code, ...] = ()
     answerer: Code | None = None
-    """Makes the answers that the data lacks."""
+    """The main solution. It makes the answers that the data lacks, unless a case has a recipe."""
+    seeded: tuple[Case, ...] = ()
+    """A case for each call of a generator that takes a seed. `SEED` stands for it within its recipe's arguments."""
+    spare_cases: tuple[Case, ...] = ()
+    """They are not judged, but `veris generate` writes what they lack."""
+    derived_files: dict[Path, str] = {}
+    """Settings and headers that the package's manifest dictates, whether they are on disk or not."""
     answers_are_outputs: bool = False
     """Otherwise an answer may be just a hint for the checker."""
     flags: dict[str, Words] = {}
     includes: dict[str, tuple[Path, ...]] = {}
     """Both by language. These files are built with every solution."""
     constants: dict[str, str] = {}
+    dialects: dict[str, str] = {}
+    """The language that the jury runs its programs in, in place of another: `pypy` for `python`."""
 
     scoring: bool = False
     minimize: bool = False
