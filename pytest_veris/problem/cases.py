@@ -71,6 +71,7 @@ class Case(Struct, frozen=True, kw_only=True):
     checker_args: Words = ()
     """For the checker or the interactor."""
     validator_args: dict[str, Words] = {}
+    answer_validator_args: dict[str, Words] = {}
     files: Path | None = None
     """A folder whose contents are copied into the solution's working folder."""
     points: float = 0

@@ -50,6 +50,8 @@ class Submission(Struct, frozen=True):
     source: Code
     kind: str = ""
     expectations: tuple[Expectation, ...] = ()
+    hint: str = ""
+    """What may explain a wrong answer that is not expected."""
 
 
 class ValidatorTest(Struct, frozen=True):
@@ -118,6 +120,8 @@ class Problem(Struct, frozen=True, kw_only=True):
     flags: dict[str, Words] = {}
     includes: dict[str, tuple[Path, ...]] = {}
     """Both by language. These files are built with every solution."""
+    headers: dict[str, str] = {}
+    """Texts by name, which the jury's programs include as if they lay in the package's top folder."""
     constants: dict[str, str] = {}
     dialects: dict[str, str] = {}
     """The language that the jury runs its programs in, in place of another: `pypy` for `python`."""
