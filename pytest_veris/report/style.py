@@ -29,6 +29,7 @@ LOOKS = {
     Verdict.OLE: Look("Output limit exceeded", "O", "O", 166, "#bc4c00"),
     Verdict.IE: Look("Internal error", "?", "?", 242, "#6e7781"),
     Verdict.CE: Look("Compile error", "C", "C", 136, "#9a6700"),
+    Verdict.UNCHECKED: Look("Unchecked", "○", "o", 66, "#57808a"),
 }
 
 

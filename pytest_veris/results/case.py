@@ -15,11 +15,19 @@ class Verdict(StrEnum):
     OLE = "OLE"
     IE = "IE"
     CE = "CE"
+    UNCHECKED = "unchecked"
+    """It ran within the limits, and there is no answer to compare with."""
+
+    @property
+    def is_failure(self) -> bool:
+        return self not in (Verdict.AC, Verdict.UNCHECKED)
 
 
 def final_verdict(in_case_order: Iterable[Verdict]) -> Verdict:
-    failures = [verdict for verdict in in_case_order if verdict is not Verdict.AC]
-    return Verdict.IE if Verdict.IE in failures else next(iter(failures), Verdict.AC)
+    verdicts = list(in_case_order)
+    failures = [verdict for verdict in verdicts if verdict.is_failure]
+    best = Verdict.UNCHECKED if set(verdicts) == {Verdict.UNCHECKED} else Verdict.AC
+    return Verdict.IE if Verdict.IE in failures else next(iter(failures), best)
 
 
 class Excerpt(Struct, frozen=True, gc=False, array_like=True):

@@ -12,7 +12,7 @@ from .solution import GroupScores, SolutionResult
 from .stress import StressResult
 
 Outcome = Literal["passed", "failed", "error", "skipped"]
-OUTCOMES: dict[Verdict, Outcome] = {Verdict.AC: "passed", Verdict.IE: "error"}
+OUTCOMES: dict[Verdict, Outcome] = {Verdict.AC: "passed", Verdict.IE: "error", Verdict.UNCHECKED: "skipped"}
 
 
 class ItemResult(Struct, frozen=True, kw_only=True):
@@ -76,5 +76,7 @@ class RunResult(Struct, kw_only=True):
     """The files and folders that the run read, besides those that its solutions were built from."""
     is_judging: bool = False
     """Each item is one case of one solution, and each solution gets a final verdict."""
+    is_contest: bool = False
+    """The solutions are of several problems."""
     packages: list[PackageResult] = []
     graded: ClassResult | None = None

@@ -41,6 +41,14 @@ class SolutionResult(Struct, kw_only=True):
     name: str = ""
     """A submission's within its package, or a student's."""
     language: str = ""
+    problem: str = ""
+    """What a contest's table calls its problem."""
+    data: str = ""
+    """Which cases it is judged on, for display."""
+    settings: list[str] = []
+    """The files whose settings apply."""
+    errors: list[str] = []
+    """Why it cannot be judged on all of its data. They make the final verdict IE."""
     case_names: list[str] = []
     """Every case, run or not, in case order. A case's number is its place here, from 1."""
     time_limit: float | None = None
@@ -72,4 +80,4 @@ class SolutionResult(Struct, kw_only=True):
 
     @property
     def failures(self) -> list[CaseResult]:
-        return [case for case in self.cases if case.verdict is not Verdict.AC]
+        return [case for case in self.cases if case.verdict.is_failure]
