@@ -15,6 +15,7 @@ from pytest_veris.files.scratch import Scratch
 
 from .build import Builder, Program, Source
 from .build.languages import Language, Languages
+from .copies import Copies
 from .outputs import Outputs
 from .run import Command, Limits, Runner
 from .run.scheduler import Scheduler
@@ -36,6 +37,7 @@ class Environment:
         self.runner = Runner()
         self.scheduler = Scheduler(jobs, self.cache.root.parent / "neighbours.lock" if has_neighbours else None)
         self.builder = Builder(self.runner, self.scratch, self.cache, self.confine)
+        self.copies = Copies(self.scratch)
         self.outputs = Outputs()
         self.sandbox: Sandbox | None = None
 
@@ -52,6 +54,8 @@ class Environment:
         stdin: Path | None = None,
         stdout: Path | None = None,
     ) -> Command:
+        """The program cannot change `stdin`, nor a file that an argument names, unless that lies in `folder`."""
+        args, copies = self.copies.plan(args, folder)
         command = Command(
             argv=[*program.argv(limits), *args],
             folder=folder,
@@ -59,8 +63,9 @@ class Environment:
             stdin=stdin,
             stdout=stdout,
             environment=program.environment,
+            copies=copies,
         )
-        return self.confine(command, [program.folder]) if self.confines(program) else command
+        return self.confine(command, [program.folder, *map(Path, copies)]) if self.confines(program) else command
 
     def use_sandbox(self, programs: Iterable[str], hidden: Iterable[Path], shared: Iterable[Path] = ()) -> "Sandbox":
         """From now on, untrusted code runs in the sandbox, where it can start these programs."""

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_veris.errors import JudgeError
+from pytest_veris.files.scratch import remove
 from pytest_veris.problem.cases import Case
 from pytest_veris.problem.model import Checker, Problem
 from pytest_veris.results.case import Decision, Verdict
@@ -17,7 +18,7 @@ from .check import CheckerProtocol, ProgramChecker
 from .check.advice import advise
 from .diagnostics import advise_named_files
 from .environment import Environment
-from .run import Dialogue, Limits, Run
+from .run import Command, Dialogue, Limits, Run
 from .verdicts import acquit_if_machine_failed, run_verdict
 
 DEADLOCK = "Both sides were waiting. Flush after every line that you print, and read every reply."
@@ -51,19 +52,17 @@ class Passes(Struct, frozen=True):
                 acquit_if_machine_failed(made.run, self.limits, self.environment.scratch.root)
             return made
 
+    def _command(self, case: Case, folder: Path) -> Command:
+        command = self.environment.command(self.program, folder, self.limits)
+        command.argv.extend(case.args)  # these are the user's own words, so a path among them stays as it is
+        return command
+
     def _run(self, case: Case, folder: Path, output: Path) -> Pass:
         problem = self.problem
         if problem.input_file:
             shutil.copyfile(case.input, folder / problem.input_file)
         stdin = None if problem.input_file and not problem.allows_streams else case.input
-        if stdin and self.environment.confines(self.program):
-            # Through /proc/self/fd, even a confined program could write to the file behind its standard input.
-            stdin = shutil.copyfile(stdin, output.with_name(f"{output.name}.in"))
-        run = self.environment.runner.run(
-            self.environment.command(self.program, folder, self.limits, case.args, stdin, output)
-        )
-        if stdin and stdin != case.input:
-            stdin.unlink()
+        run = self.environment.runner.run(replace(self._command(case, folder), stdin=stdin, stdout=output))
         hint = ""
         if problem.output_file and (not problem.allows_streams or (folder / problem.output_file).exists()):
             run, hint = _take_named_output(run, folder / problem.output_file, output)
@@ -76,9 +75,10 @@ class Passes(Struct, frozen=True):
 
     def _converse(self, interactor: ProgramChecker, case: Case, folder: Path, output: Path, is_last: bool) -> Pass:
         with self.environment.scratch.folder() as own_folder:
-            output.touch()
-            solution = self.environment.command(self.program, folder, self.limits, case.args)
+            solution = self._command(case, folder)
+            remove(output)  # the interactor is to write it, so it must not be given a copy
             command = interactor.command(case, output, own_folder)
+            output.touch()
             dialogue = self.environment.runner.converse(solution, command, interactor.accepting_codes)
             try:
                 said = interactor.decide(case, dialogue.interactor, own_folder, "interactor")

@@ -35,10 +35,13 @@ class Command(Struct, frozen=True, kw_only=True):
     folder: StrPath
     limits: Limits = Limits()
     stdin: StrPath | None = None
+    """The program gets its content, and no way to change it."""
     stdout: StrPath | None = None
     merge_stderr: bool = False
     environment: dict[str, str] = {}
     """Added to the judge's own environment."""
+    copies: dict[str, dict[str, str]] = {}
+    """Folders that exist for this run only, each with the names of its files and the files that they are copies of."""
     is_confined: bool = False
     """`argv` starts the sandbox, which may change user, and reports a signal as a shell does."""
 

@@ -1,11 +1,12 @@
 """The judge's side of the supervisors."""
 
 import os
+import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 import msgspec
 
 from pytest_veris.errors import JudgeError, StartError
+from pytest_veris.files.scratch import remove
 from pytest_veris.judge.supervisor import wire
 
 from .records import Command, Dialogue, Run
@@ -91,12 +93,14 @@ class Runner:
         self._is_closed = False
 
     def run(self, command: Command) -> Run:
-        return Run(**self._ask({"command": _plain(command)}))
+        with _copies_of(command):
+            return Run(**self._ask({"command": _plain(command)}))
 
     def converse(self, solution: Command, interactor: Command, accepting_codes: Collection[int]) -> Dialogue:
         """Join the two by their standard streams. The solution is stopped if the interactor does not accept."""
         request = {"command": _plain(solution), "interactor": _plain(interactor), "accepting_codes": [*accepting_codes]}
-        return msgspec.convert(self._ask(request), Dialogue)
+        with _copies_of(solution), _copies_of(interactor):
+            return msgspec.convert(self._ask(request), Dialogue)
 
     def warm_up(self, count: int) -> None:
         """Start supervisors ahead of need."""
@@ -145,6 +149,20 @@ class Runner:
         if "error" in reply:
             raise StartError(f"cannot run the program: {reply['error']}")
         return reply
+
+
+@contextmanager
+def _copies_of(command: Command) -> Iterator[None]:
+    try:
+        for folder, files in command.copies.items():
+            os.makedirs(os.path.dirname(os.path.join(folder, next(iter(files)))))
+            for name, source in files.items():
+                with suppress(FileNotFoundError, PermissionError):  # the program finds that out, if it cares
+                    shutil.copyfile(source, os.path.join(folder, name))
+        yield
+    finally:
+        for folder in command.copies:
+            remove(Path(folder))
 
 
 def _plain(command: Command) -> Any:

@@ -92,14 +92,17 @@ class Linux(System):
             for file in (stdin, stdout, stderr):
                 if stat.S_ISFIFO(os.fstat(file).st_mode) or (file == stdout and command["stdout"]):
                     os.fchmod(file, 0o666)  # so that another user can reopen it as /dev/stdout
-        pid = os.posix_spawnp(
-            command["argv"][0],
-            command["argv"],
-            self._environment | command["environment"],
-            file_actions=[(os.POSIX_SPAWN_DUP2, file, number) for number, file in enumerate((stdin, stdout, stderr))],
-            setpgroup=0,
-            setsigdef=IGNORED_BY_PYTHON,
-        )
+        try:
+            pid = os.posix_spawnp(
+                command["argv"][0],
+                command["argv"],
+                self._environment | command["environment"],
+                file_actions=[(os.POSIX_SPAWN_DUP2, file, at) for at, file in enumerate((stdin, stdout, stderr))],
+                setpgroup=0,
+                setsigdef=IGNORED_BY_PYTHON,
+            )
+        finally:
+            _limit(resource.RLIMIT_FSIZE, sys.maxsize)
         self._children.append(LinuxChild(pid, self._children))
         return self._children[-1]
 

@@ -6,6 +6,7 @@ import os
 import sys
 
 from . import wire
+from .inputs import BINARY, open_input
 from .system import RUNNING
 from .watched import Watched
 
@@ -15,12 +16,9 @@ if TYPE_CHECKING:
 
     from .system import System
 
-BINARY = getattr(os, "O_BINARY", 0)
-
 
 def main(back_end: str) -> None:
     system = _system(back_end)
-    sys.dont_write_bytecode = True  # from here on we hold the programs' limit on file size
     try:
         while True:
             wire.send(sys.stdout.buffer, _answer(system, system.receive()))
@@ -54,7 +52,7 @@ def _answer(system: System, request: dict[str, Any]) -> dict[str, Any]:
 
 
 def _run(system: System, command: dict[str, Any]) -> dict[str, Any]:
-    files = [os.open(command["stdin"] or os.devnull, os.O_RDONLY | BINARY)]
+    files = [open_input(command["stdin"], command["folder"])]
     try:
         files.append(os.open(command["stdout"] or os.devnull, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | BINARY, 0o666))
         program = Watched(system, command, *files)
