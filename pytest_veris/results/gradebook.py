@@ -58,6 +58,7 @@ class Grade(msgspec.Struct, frozen=True):
     """Every test if there is a total, a skipped one as failed. Reports of 0.1.0 have none."""
     feedback: str = ""
     """The absolute path of the student's page, if one was asked for."""
+    feedback_digest: str = ""
     repairs: tuple[str, ...] = ()
     """What was done to the files so that they could be graded."""
 
@@ -73,6 +74,8 @@ class Gradebook(msgspec.Struct, frozen=True):
     origin: Origin | None = None
     full_marks: Decimal | None = None
     """The best total without typed scores. Reports of 0.1.0 lack it."""
+    doubts: tuple[str, ...] = ()
+    """Signs of a broken skeleton, a sentence each."""
 
 
 class Mark(msgspec.Struct, frozen=True):
