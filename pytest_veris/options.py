@@ -54,6 +54,7 @@ OPTIONS = (
     Option("rejudge", "", ANY, "ignore remembered results"),
     Option("strict", "", (PACKAGE,), "fail on a package's warnings too"),
     Option("skip_language", "NAME", (PACKAGE,), "leave out a package's submissions in this language", repeats=True),
+    Option("flags_for", "GLOB:FLAGS", (PACKAGE,), "compiler flags for some of a package's submissions", repeats=True),
     Option("generator", "PATH", (STRESS,), "stress test on this program's outputs; it is given a seed"),
     Option("generator_args", "ARGS", (STRESS,), "further arguments for the generator"),
     Option("reference", "PATH", (STRESS,), "the trusted solution that gives the answers"),

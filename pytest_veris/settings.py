@@ -67,6 +67,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     rejudge: bool = False
     strict: bool = False
     skip_language: tuple[str, ...] = ()
+    flags_for: tuple[str, ...] = ()
     generator: Path | None = None
     generator_args: tuple[str, ...] = ()
     reference: Path | None = None
@@ -85,7 +86,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         """Which of the four things that veris does is asked for."""
         if self.skeleton or self.submissions:
             return options.CLASS
-        if self.generator or (self.solution and self.stress):
+        if self.generator or ((self.solution or self.package) and self.stress):
             return options.STRESS
         return options.PACKAGE if self.package and not self.solution else options.SOLUTION
 

@@ -28,6 +28,8 @@ def _package(package: PackageResult) -> dict[str, Any]:
         "slowest_accepted": lower and round(lower.case.time_taken, 6),
         "fastest_too_slow": upper and round(upper.case.time_taken, 6),
         "warnings": package.warnings,
+        "interpreters": package.interpreters,
+        "bounds": msgspec.to_builtins(package.variables),
     }
 
 

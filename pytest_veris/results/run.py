@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from .case import Build, CaseResult, Verdict
 from .gradebook import ClassResult, Mark
-from .package import PackageResult, TimeLimit
+from .package import Findings, PackageResult, TimeLimit
 from .solution import GroupScores, SolutionResult
 from .stress import StressResult
 
@@ -31,6 +31,7 @@ class ItemResult(Struct, frozen=True, kw_only=True):
     """Why no further item can tell the user anything."""
     warnings: list[str] = []
     time_limit: TimeLimit | None = None
+    findings: Findings | None = None
     groups: GroupScores = {}
     stress: StressResult | None = None
     mark: Mark | None = None
