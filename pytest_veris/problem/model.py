@@ -91,6 +91,8 @@ class Problem(Struct, frozen=True, kw_only=True):
     memory_limit: int = 2048 << 20
     output_limit: int | None = None
     """None stands for 64 MiB, or twice the answer if that is more."""
+    counts_stderr: bool = False
+    """Standard error counts towards the output limit."""
     input_file: str | None = None
     output_file: str | None = None
     allows_streams: bool = False
