@@ -1,24 +1,48 @@
-"""Unpacking zip files, safely."""
+"""Unpacking zips and tars, safely."""
 
+import lzma
 import os
 import shutil
 import stat
+import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import closing
+from functools import partial
+from io import BytesIO
 from pathlib import Path, PurePosixPath
+from typing import IO, Literal
 
-from pytest_veris.errors import SetupError
+from msgspec import Struct
+
+from pytest_veris.errors import SetupError, unreadable
 
 from .cache import Cache, digest, file_digest
+from .suffixes import TARS
 
 MAX_BYTES = 4 << 30
 MAX_FILES = 200_000
+DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, KeyError)
+
+_Kind = Literal["file", "folder", "link"]
+
+
+class _Entry(Struct):
+    name: str
+    kind: _Kind
+    mode: int
+    open: Callable[[], IO[bytes] | None]
+    """A link holds where it leads."""
 
 
 def unpacked(archive: Path, cache: Cache) -> Path:
-    """The folder in the cache that holds the zip's files. Nothing may be written to it."""
-    return cache.folder(digest("zip", file_digest(archive)), lambda draft: extract(archive, draft / "files")) / "files"
+    """The folder in the cache that holds the archive's files. Nothing may be written to it."""
+    try:
+        key = digest("archive", file_digest(archive))
+    except OSError as error:
+        raise unreadable(error) from error
+    return cache.folder(key, lambda draft: extract(archive, draft / "files")) / "files"
 
 
 def extract(
@@ -30,56 +54,86 @@ def extract(
     links: bool = True,
 ) -> None:
     """Unpack into `folder`, which nothing can leave: not by its name, and not by a link."""
+
+    def bound(size: int, count: int) -> None:
+        if size > max_bytes or count > max_files:
+            limits = f"{max_bytes >> 20:,} MiB or {max_files:,} files"
+            raise SetupError(f"{archive} holds more than {limits}.\nUnpack it yourself, and name the folder.")
+
+    read = _tar_entries if archive.name.lower().endswith(TARS) else _zip_entries
+    destinations: dict[Path, str] = {}
     try:
-        with zipfile.ZipFile(archive) as opened:
-            members = opened.infolist()
-            # zipfile never reads past a member's stated size, so the statement can be trusted.
-            if len(members) > max_files or sum(member.file_size for member in members) > max_bytes:
-                limits = f"{max_bytes >> 20:,} MiB or {max_files:,} files"
-                raise SetupError(f"{archive} holds more than {limits}.\nUnpack it yourself, and name the folder.")
-            folder.mkdir(parents=True, exist_ok=True)
-            for member in members:
-                member.filename = rename(member.filename)
-                if not _is_link(member):
-                    _write(opened, member, _target(archive, folder, member))
-            if links:
-                _link(opened, archive, folder, [*filter(_is_link, members)])
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
+        folder.mkdir(parents=True, exist_ok=True)
+        with closing(read(archive, bound)) as entries:
+            for entry in entries:
+                target = _target(archive, folder, rename(entry.name))
+                (target if entry.kind == "folder" else target.parent).mkdir(parents=True, exist_ok=True)
+                if entry.kind != "folder" and (source := entry.open()):
+                    with source:
+                        if entry.kind == "file":
+                            _write(archive, entry, source, target)
+                        elif links:
+                            destinations[target] = os.fsdecode(source.read(4096))
+        _link(archive, folder, destinations)
+    except (*DAMAGE, OSError, RuntimeError, ValueError) as error:
         raise SetupError(f"Cannot unpack {archive}: {error}") from error
 
 
-def _is_link(member: zipfile.ZipInfo) -> bool:
-    return stat.S_ISLNK(member.external_attr >> 16)
+def _zip_entries(archive: Path, bound: Callable[[int, int], None]) -> Generator[_Entry, None, None]:
+    with zipfile.ZipFile(archive) as opened:
+        members = opened.infolist()
+        # zipfile never reads past a member's stated size, so the statement can be trusted.
+        bound(sum(member.file_size for member in members), len(members))
+        for member in members:
+            mode, is_folder = member.external_attr >> 16, member.filename.endswith(("/", "\\"))
+            kind: _Kind = "link" if stat.S_ISLNK(mode) else "folder" if is_folder else "file"
+            yield _Entry(member.filename, kind, mode, partial(opened.open, member))
 
 
-def _target(archive: Path, folder: Path, member: zipfile.ZipInfo) -> Path:
-    name = PurePosixPath(member.filename.replace("\\", "/"))  # older PowerShell writes backslashes
-    target = folder / name
-    if ".." in name.parts or not target.is_relative_to(folder):
-        raise SetupError(f"{archive} is refused: its entry {member.filename!r} leads outside it.")
+def _tar_entries(archive: Path, bound: Callable[[int, int], None]) -> Generator[_Entry, None, None]:
+    with tarfile.open(archive) as opened:
+        size = 0
+        for count, member in enumerate(opened, 1):
+            # A hard link states no size, yet it is written as a copy.
+            size += opened.getmember(member.linkname).size if member.islnk() else member.size
+            bound(size, count)
+            if member.issym():
+                yield _Entry(member.name, "link", 0, partial(BytesIO, os.fsencode(member.linkname)))
+            else:
+                kind: _Kind = "folder" if member.isdir() else "file"
+                yield _Entry(member.name, kind, member.mode, partial(opened.extractfile, member))
+        # tarfile takes a damaged header for the end, and does not read as far as the checksum.
+        opened.fileobj.seek(opened.offset)
+        while rest := opened.fileobj.read(1 << 16):
+            bound(size := size + len(rest), 0)
+            if any(rest):
+                raise tarfile.ReadError("an entry is damaged")
+
+
+def _target(archive: Path, folder: Path, name: str) -> Path:
+    path = PurePosixPath(name.replace("\\", "/"))  # older PowerShell writes backslashes
+    target = folder / path
+    if ".." in path.parts or not target.is_relative_to(folder):
+        raise SetupError(f"{archive} is refused: its entry {name!r} leads outside it.")
     return target
 
 
-def _write(opened: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:
-    if member.filename.endswith(("/", "\\")):
-        target.mkdir(parents=True, exist_ok=True)
-        return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with opened.open(member) as source, open(target, "wb") as copy:
+def _write(archive: Path, entry: _Entry, source: IO[bytes], target: Path) -> None:
+    earlier = file_digest(target) if target.is_file() else None
+    with open(target, "wb") as copy:
         shutil.copyfileobj(source, copy)
-    if member.external_attr >> 16 & stat.S_IXUSR:
+    if earlier and earlier != file_digest(target):
+        raise SetupError(f"{archive} holds two different files named {entry.name!r}. Pack it again with one.")
+    if entry.mode & stat.S_IXUSR:
         target.chmod(0o755)
 
 
-def _link(opened: zipfile.ZipFile, archive: Path, folder: Path, links: list[zipfile.ZipInfo]) -> None:
+def _link(archive: Path, folder: Path, destinations: dict[Path, str]) -> None:
     """Links come after all files and folders, so that nothing is written through one."""
-    targets = {_target(archive, folder, member): member for member in links}
-    for target in targets:
-        target.parent.mkdir(parents=True, exist_ok=True)
-    for target, member in targets.items():
-        with opened.open(member) as destination:
-            target.symlink_to(os.fsdecode(destination.read(4096)))
-    for target, member in targets.items():
+    for target, destination in destinations.items():
+        target.symlink_to(destination)
+    for target in destinations:
         if not Path(os.path.realpath(target)).is_relative_to(folder.resolve()):
             target.unlink()
-            raise SetupError(f"{archive} is refused: its link {member.filename!r} leads outside it.")
+            name = target.relative_to(folder).as_posix()
+            raise SetupError(f"{archive} is refused: its link {name!r} leads outside it.")

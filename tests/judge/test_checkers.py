@@ -156,7 +156,7 @@ def test_cleaning_agrees_with_a_plain_version(tmp_path, monkeypatch):
             [("", "utf-8"), ("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be")]
         )
         path.write_bytes((mark + text).encode(encoding))
-        expected = text.replace("\r\n", "\n").removesuffix("\x1a").encode()
+        expected = text.replace("\r\n" if "\n" in text else "\r", "\n").removesuffix("\x1a").encode()
         assert b"".join(cleaning.cleaned(path)) == expected
         assert cleaning.is_clean(path) == (expected == path.read_bytes())
 
