@@ -1,7 +1,7 @@
 """From the results of cases to the verdict and the score of each group."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
@@ -43,6 +43,24 @@ def grade(problem: Problem, result_of: Callable[[Case], CaseResult], grader: Cus
 def points(problem: Problem, final: GroupScore) -> float:
     """What a submission takes home. By the legacy rules, one that is not accepted takes nothing."""
     return 0 if problem.overall_only and final.verdict is not Verdict.AC else final.score
+
+
+def total(results: Collection[CaseResult]) -> float | None:
+    """The score where cases have no points of their own. Beside cases that scored, a plain AC is worth 1."""
+    if all(result.score is None for result in results):
+        return None
+    return math.fsum(result.verdict is Verdict.AC if result.score is None else result.score for result in results)
+
+
+def with_points_accepted(problem: Problem, results: Mapping[str, CaseResult]) -> dict[str, CaseResult]:
+    """The results as Polygon sees them: any points from the checker count as an acceptance."""
+    names = {case.name for case in problem.cases if case.checker_scores in ("free", "percent")}
+    return {
+        name: replace(result, verdict=Verdict.AC)
+        if name in names and result.verdict is Verdict.WA and (result.score_multiplier or 0) > 0
+        else result
+        for name, result in results.items()
+    }
 
 
 def outline(problem: Problem) -> list[GroupOutline]:
@@ -110,6 +128,9 @@ class _Grading:
         result = self._result_of(case)
         if result.verdict is Verdict.IE:
             return GroupScore(Verdict.IE, note=f"{case.name}: {result.message}")
+        if case.checker_scores == "share" or (result.verdict, result.score_multiplier) == (Verdict.AC, 1):
+            share = result.verdict is Verdict.AC if result.score_multiplier is None else result.score_multiplier
+            return GroupScore(result.verdict, case.points * max(share, 0))
         if case.checker_scores != "ignored" and result.score is not None:
             return GroupScore(
                 result.verdict, result.score * (case.points / 100 if case.checker_scores == "percent" else 1)
@@ -124,7 +145,7 @@ def vetted(case: Case, result: CaseResult) -> CaseResult:
     rule, score, multiplier = case.checker_scores, result.score, result.score_multiplier
     has_scored, is_accepted = (score, multiplier) != (None, None), result.verdict is Verdict.AC
     needs_score = is_accepted and (rule == "required" or case.points == math.inf)
-    if rule in ("ignored", "free", "percent") or not (has_scored or needs_score):
+    if rule in ("ignored", "free", "percent", "share") or not (has_scored or needs_score):
         return result
     faults = {
         "wrote a score where the package takes none": rule == "forbidden",

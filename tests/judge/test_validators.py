@@ -21,7 +21,7 @@ CMS = """
     assert [open(path).read() for path in sys.argv[1:]] == ["in", "ans", "out\\n"]
     def quit(outcome, text): print(outcome); sys.stderr.write(text)
 """
-PREFACES = {"kattis": KATTIS, "testlib": TESTLIB, "cms": CMS}
+PREFACES = {"kattis": KATTIS, "testlib": TESTLIB, "cms": CMS, "sio2": TESTLIB}
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,17 @@ PREFACES = {"kattis": KATTIS, "testlib": TESTLIB, "cms": CMS}
         ("testlib", "quit(0, 'ok fine')", "AC", None, "ok fine"),
         ("testlib", "quit(1, 'wrong answer 1st')", "WA", None, "wrong answer 1st"),
         ("testlib", "quit(2, 'wrong output format')", "WA", None, "format"),
-        ("testlib", "quit(7, 'points 12.5 good')", "AC", 12.5, "good"),
+        ("testlib", "quit(7, 'points 12.5 good')", "WA", 0.125, "partial score 0.125: points 12.5 good"),
+        ("testlib", "quit(7, 'points 1')", "AC", 1, ""),
+        ("testlib", "quit(7, 'points points_info=0.5 half')", "WA", 0.5, "half"),
+        ("testlib", "quit(7, 'points points_info=many')", "IE", None, "not a number"),
+        ("testlib", "print('WRONG\\ntoo long')", "WA", 0, "too long"),
+        ("sio2", "print('OK')", "AC", 1, ""),
+        ("sio2", "print('OK\\nslow\\n100/4')", "WA", 0.25, "partial score 0.25: slow"),
+        ("sio2", "print('WRONG\\nno'); sys.exit(1)", "WA", 0, "no"),
+        ("sio2", "pass", "IE", None, "no verdict in the sio2 protocol"),
+        ("sio2", "print('OK'); sys.exit(2)", "IE", None, "exit code 2"),
+        ("kattis", "write('score_multiplier.txt', '0.5'); sys.exit(42)", "WA", 0.5, "partial score 0.5"),
         ("testlib", "quit(0, 'partially correct (0) meh')", "WA", 0, "meh"),
         ("testlib", "quit(3, 'FAIL the jury is wrong')", "IE", None, "the jury is wrong"),
         ("testlib", "quit(42, '')", "IE", None, "exit code 42"),

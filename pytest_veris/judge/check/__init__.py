@@ -3,7 +3,8 @@
 from .base import NoChecker
 from .epsilon import EpsilonChecker
 from .lines import DiffChecker
-from .programs import CheckerProtocol, ProgramChecker
+from .programs import ProgramChecker
+from .protocols import CheckerProtocol
 from .tokens import TokenChecker
 
 __all__ = [

@@ -7,8 +7,10 @@ from pytest_veris.errors import SetupError
 from pytest_veris.judge.build import Program
 from pytest_veris.judge.environment import Environment
 
-from .programs import CheckerProtocol, ProgramChecker
+from .programs import ProgramChecker
+from .protocols import CONVENTIONS, CheckerProtocol
 
+NAMED_BY_USERS = ("kattis", "testlib", "cms", "cms-fifo", "sio2")
 DEFINES_CHECK = re.compile(rb"^def\s+check\s*\(", re.MULTILINE)
 LACKS_TESTLIB = re.compile(r"testlib\.h'?:? (?:No such file|file not found)")
 # What the copies that speak another protocol have, and what makes a stock one renumber its exit codes.
@@ -25,11 +27,11 @@ def load(environment: Environment, program: Program, protocol: str | None, role:
             raise SetupError(f"The {role} {source.name} needs testlib.h.\n{cure}")
         raise SetupError(f"The {role} {source.name} does not compile:\n{program.build.output}")
     chosen = CheckerProtocol(protocol) if protocol else _evident_protocol(program)
-    allowed = [CheckerProtocol.KATTIS, CheckerProtocol.TESTLIB, *([CheckerProtocol.CMS] if role == "checker" else [])]
-    if chosen not in allowed and (role, chosen) != ("checker", CheckerProtocol.FUNCTION):
-        names = " or ".join(f"--veris-protocol={name}" for name in allowed)
-        raise SetupError(f"Cannot tell how to call the {role} {source.name}.\nSay so with {names}.")
-    return ProgramChecker(environment, program, chosen or CheckerProtocol.KATTIS)
+    allowed = [name for name, convention in CONVENTIONS.items() if getattr(convention, role) is not None]
+    if chosen is None or chosen not in allowed:
+        names = ", ".join(name for name in allowed if name in NAMED_BY_USERS)
+        raise SetupError(f"Cannot tell how to call the {role} {source.name}.\nSay so with --veris-protocol: {names}.")
+    return ProgramChecker(environment, program, chosen)
 
 
 def _evident_protocol(program: Program) -> CheckerProtocol | None:

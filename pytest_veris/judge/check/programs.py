@@ -1,10 +1,8 @@
-"""Checkers and interactors that are programs: how each protocol calls one, and what its reply means."""
+"""Checkers and interactors that are programs."""
 
-import math
 import os
 import re
-from collections.abc import Callable
-from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -18,23 +16,12 @@ from pytest_veris.judge.run import MIB, Command, Limits, Run
 from pytest_veris.problem.cases import Case
 from pytest_veris.results.case import Decision, Verdict
 
+from .credit import of_points, of_share
+from .manager import managed
+from .protocols import CONVENTIONS, PRINTED, CheckerProtocol, Reply
+
 LIMITS = Limits(time=60, memory=2048 * MIB, output=256 * MIB)
-MESSAGE_BYTES = 16 * 1024
-TESTLIB_POINTS = re.compile(r"^points (\S+)", re.MULTILINE)
-TESTLIB_PARTIAL = re.compile(r"^partially correct \((\d+)\)", re.MULTILINE)
-CMS_MESSAGES = {
-    "translate:success": "output is correct",
-    "translate:wrong": "output is not correct",
-    "translate:partial": "output is partially correct",
-}
-
-
-class CheckerProtocol(StrEnum):
-    KATTIS = "kattis"
-    TESTLIB = "testlib"
-    CMS = "cms"
-    FUNCTION = "function"
-    """A Python `check(input, output, answer)`. Its caller answers as a CMS checker does."""
+GIVES_POINTS = re.compile(rb"""quitp|\b_pc\b|\b_points\b|["'\0](?:points |partially correct)""")
 
 
 class ProgramChecker:
@@ -47,6 +34,7 @@ class ProgramChecker:
     ) -> None:
         self.program = program
         self.protocol = protocol
+        self._convention = CONVENTIONS[protocol]
         self._environment = environment
         self._limits = limits
 
@@ -55,35 +43,49 @@ class ProgramChecker:
         return (42,) if self.protocol is CheckerProtocol.KATTIS else (0, 7)
 
     def check(self, case: Case, output: Path) -> Decision:
-        with self._environment.scratch.folder() as folder:
-            command = self.command(case, output, folder)
-            stdin = output if self.protocol is CheckerProtocol.KATTIS else None
-            run = self._environment.runner.run(replace(command, stdin=stdin, stdout=folder / ".stdout"))
-            return self.decide(case, run, folder, "checker")
+        return self._credited(case, self._ask(case, output), case.answer)
 
     def command(self, case: Case, output: Path, folder: Path) -> Command:
-        """A testlib checker reads `output`, and a testlib interactor writes it."""
+        """As an interactor. A testlib one writes `output`."""
+        return self._command(self._convention.interactor, case, output, folder)
+
+    def joined(self, solution: Command, own: Command, case: Case) -> tuple[Command, Command]:
+        """The two commands of a dialogue, ready to be joined by their standard streams."""
+        if self.protocol in (CheckerProtocol.CMS, CheckerProtocol.CMS_FIFO):
+            return managed(solution, own, case.input, opens_fifos=self.protocol is CheckerProtocol.CMS_FIFO)
+        return solution, own
+
+    def decide(self, case: Case, run: Run, folder: Path, role: str) -> Decision:
+        """What a run as an interactor means."""
+        return self._credited(case, self._read(case, run, folder, role), None)
+
+    def _ask(self, case: Case, output: Path) -> Decision:
+        with self._environment.scratch.folder() as folder:
+            command = self._command(self._convention.checker, case, output, folder)
+            stdin = output if self.protocol is CheckerProtocol.KATTIS else None
+            run = self._environment.runner.run(replace(command, stdin=stdin, stdout=folder / PRINTED))
+            return self._read(case, run, folder, "checker")
+
+    def _command(self, arguments: str | None, case: Case, output: Path, folder: Path) -> Command:
         answer = case.answer or folder / ".answer"
         if not case.answer:
             answer.touch()
-        args: list[Path | str] = [case.input, answer, output]
-        if self.protocol is CheckerProtocol.KATTIS:
-            args = [case.input, answer, f"{case.feedback or folder}{os.sep}"]
-        elif self.protocol is CheckerProtocol.TESTLIB:
-            args = [case.input, output, answer]
-        command = self._environment.command(self.program, folder, self._limits, [*map(str, args), *case.checker_args])
-        if self.protocol is CheckerProtocol.FUNCTION:
+        feedback = f"{case.feedback or folder}{os.sep}"
+        values = {"input": case.input, "answer": answer, "output": output, "feedback": feedback}
+        args = [*(str(values[name]) for name in (arguments or "").split()), *case.checker_args]
+        command = self._environment.command(self.program, folder, self._limits, args)
+        if self._convention.caller:
             at = command.argv.index(self.program.main)
-            command.argv[at:at] = ["-b", str(SUPPORT / "call_check.py")]
+            command.argv[at:at] = ["-b", str(SUPPORT / self._convention.caller)]
         return command
 
-    def decide(self, case: Case, run: Run, folder: Path, role: str) -> Decision:
+    def _read(self, case: Case, run: Run, folder: Path, role: str) -> Decision:
         stderr = self.program.shorten(run.stderr).decode(errors="replace").strip()
         decision = None
         # An uncaught exception exits with 1, which to testlib means a wrong answer.
         has_crashed = run.status == 1 and self.program.language.crash_in(f"{stderr}\n")
         if not run.stopped_by and not has_crashed:
-            decision = _DECIDERS[self.protocol](run.status, stderr, case.feedback or folder, folder)
+            decision = self._convention.decide(Reply(case, folder, run.status, stderr))
         if decision is None:
             what = f"failed: {describe_failure(run, self.program)}"
             if run.succeeded:
@@ -91,66 +93,29 @@ class ProgramChecker:
             raise JudgeError(f"the {role} {what}\n{stderr}".strip())
         return decision
 
+    def _credited(self, case: Case, said: Decision, answer: Path | None) -> Decision:
+        """An acceptance stands only with full credit, unless a Kattis package has its own rules for scores."""
+        is_kattis = self.protocol is CheckerProtocol.KATTIS
+        if said.verdict is not Verdict.AC or (is_kattis and case.checker_scores not in ("free", "share")):
+            return said
+        if said.score_multiplier is not None:
+            return of_share(said.score_multiplier, said.message) if is_kattis else said
+        if said.score is None:
+            return of_share(1, said.message) if self._gives_points else said
+        own = self._of_answer(case, answer) if answer else None
+        if is_kattis and not (own and own.verdict is Verdict.AC and own.score):
+            return said  # score.txt has no usual scale
+        return of_points(case, said.score, said.message, own)
 
-def _kattis(status: int, stderr: str, feedback: Path, folder: Path) -> Decision | None:
-    if status not in (42, 43):
-        return None
-    score, multiplier = (_read_score(feedback / name) for name in ("score.txt", "score_multiplier.txt"))
-    message = _read(feedback / "judgemessage.txt") or _read(feedback / "teammessage.txt") or stderr
-    return Decision(Verdict.AC if status == 42 else Verdict.WA, message, score=score, score_multiplier=multiplier)
+    def _of_answer(self, case: Case, answer: Path) -> Decision | None:
+        try:
+            return self._ask(replace(case, feedback=None), answer)
+        except JudgeError:  # the answer may be just a hint
+            return None
 
-
-def _testlib(status: int, stderr: str, feedback: Path, folder: Path) -> Decision | None:
-    if status >= 0 and (partial := TESTLIB_PARTIAL.search(stderr)):
-        return Decision(Verdict.WA, stderr, score=float(partial[1]))
-    if status == 7 and (points := TESTLIB_POINTS.search(stderr)):
-        score = _number(points[1])
-        return Decision(Verdict.AC if score > 0 else Verdict.WA, stderr, score=score)
-    if status in (0, 1, 2, 4, 8):
-        return Decision(Verdict.WA if status else Verdict.AC, stderr)
-    return None
-
-
-def _cms(status: int, stderr: str, feedback: Path, folder: Path) -> Decision | None:
-    if status:
-        return None
-    score = _number(_read(folder / ".stdout").partition("\n")[0])
-    message = stderr.partition("\n")[0].strip()
-    message = CMS_MESSAGES.get(message, message)
-    if 0 < score < 1:
-        message = f"partial score {score:g}: {message}".removesuffix(": ")
-    return Decision(Verdict.AC if score >= 1 else Verdict.WA, message, score=score)
-
-
-def _function(status: int, stderr: str, feedback: Path, folder: Path) -> Decision | None:
-    decision = _cms(status, stderr, feedback, folder)
-    is_yes_or_no = _read(folder / ".stdout") in ("0", "1")
-    return replace(decision, score=None) if decision and is_yes_or_no else decision
-
-
-_DECIDERS: dict[CheckerProtocol, Callable[[int, str, Path, Path], Decision | None]] = {
-    CheckerProtocol.KATTIS: _kattis,
-    CheckerProtocol.TESTLIB: _testlib,
-    CheckerProtocol.CMS: _cms,
-    CheckerProtocol.FUNCTION: _function,
-}
-
-
-def _read(path: Path) -> str:
-    if not path.is_file():
-        return ""
-    with open(path, "rb") as file:
-        return file.read(MESSAGE_BYTES).decode(errors="replace").strip()
-
-
-def _read_score(path: Path) -> float | None:
-    return _number(_read(path)) if path.is_file() else None
-
-
-def _number(text: str) -> float:
-    try:
-        if math.isfinite(value := float(text)):
-            return value
-    except ValueError:
-        pass
-    raise JudgeError(f"the checker's score is not a number: {text[:40]!r}")
+    @cached_property
+    def _gives_points(self) -> bool:
+        """If so, a plain acceptance has to score too, or a worse solution would score more."""
+        is_testlib = self.protocol is CheckerProtocol.TESTLIB
+        main = Path(self.program.main)
+        return is_testlib and main.is_file() and bool(GIVES_POINTS.search(main.read_bytes()))
