@@ -40,7 +40,7 @@ OPTIONS = (
     Option("abs_epsilon", "X", JUDGING, "absolute tolerance of the epsilon checker (default: 1e-6)"),
     Option("rel_epsilon", "X", JUDGING, "relative tolerance of the epsilon checker (default: 1e-6)"),
     Option("interactor", "PATH", JUDGING, "the program that the solution talks to"),
-    Option("protocol", "kattis|testlib|cms", JUDGING, "how a checker or interactor is called"),
+    Option("protocol", "kattis|testlib|cms|cms-fifo|sio2", JUDGING, "how a checker or interactor is called"),
     Option("passes", "N", JUDGING, "runs per case of a multi-pass problem"),
     Option("grader", "PATH", JUDGING, "a file to build together with the solution", repeats=True),
     Option("input_file", "FILE", JUDGING, "the file that the solution reads, in place of standard input"),

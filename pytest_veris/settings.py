@@ -152,6 +152,8 @@ def _number(kind: str, text: str) -> float:
         value = int(text) if is_whole else float(text)
     except ValueError:
         value = math.nan
+    if kind == "X" and (power := re.fullmatch(r"([0-9.]+[eE])\+?(0*[1-9][0-9]*)", text)):
+        raise ValueError(f"did you mean {power[1]}-{power[2]}? Write so large a tolerance without an exponent")
     largest = LARGEST.get(kind, 1e300)
     if not (0 <= value <= largest and (value or may_be_zero)):
         wanted = {"SECONDS": "a number of seconds, such as 1.5,", "MIB": "a number of MiB, such as 256,"}.get(kind)
