@@ -51,6 +51,8 @@ class Recipe(Struct, frozen=True):
     links: tuple[tuple[str, str], ...] = ()
     """Files that equal another of the case's."""
     answerer: Code | None = None
+    empty_answer: bool = False
+    """An answer that nothing else makes is an empty file, as it is for an interactor."""
     patterns: tuple[tuple[str, str], ...] = ()
     """Regular expressions that the files should match."""
     hashes: tuple[tuple[str, str], ...] = ()
