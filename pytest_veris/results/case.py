@@ -110,5 +110,9 @@ class Build(Struct, frozen=True, kw_only=True):
     cached: bool = False
     fingerprint: str = ""
     """Changes whenever anything that the program is built from does."""
+    version: str = ""
+    """The same, unless some of that is not known: then `fingerprint` differs in every run, and this does not."""
     files: tuple[str, ...] = ()
     """The files that it was built from."""
+    commands: tuple[str, ...] = ()
+    """Those that built it."""
