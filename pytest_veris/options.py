@@ -53,7 +53,7 @@ OPTIONS = (
     Option("package", "PATH", BUILDING, "a problem package, a zip of one, or a folder of many"),
     Option("rejudge", "", ANY, "ignore remembered results"),
     Option("strict", "", (PACKAGE,), "fail on a package's warnings too"),
-    Option("skip_language", "NAME", (PACKAGE,), "leave out a package's submissions in this language", repeats=True),
+    Option("skip_language", "NAME", (PACKAGE, STRESS), "leave out a package's programs in this language", repeats=True),
     Option("flags_for", "GLOB:FLAGS", (PACKAGE,), "compiler flags for some of a package's submissions", repeats=True),
     Option("generator", "PATH", (STRESS,), "stress test on this program's outputs; it is given a seed"),
     Option("generator_args", "ARGS", (STRESS,), "further arguments for the generator"),
