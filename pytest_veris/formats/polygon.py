@@ -4,6 +4,7 @@ import graphlib
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 from pytest_veris.errors import SetupError
 from pytest_veris.judge.check import NoChecker
 from pytest_veris.judge.run import MIB
-from pytest_veris.problem.cases import EVERY_VALIDATOR, ROOT, Case, Code, Group, Recipe
+from pytest_veris.problem.cases import EVERY_VALIDATOR, ROOT, SEED, Case, Code, Group, Recipe
 from pytest_veris.problem.model import ANY, Expectation, Problem, Submission, Timing, ValidatorTest
 from pytest_veris.results.case import Verdict
 
@@ -37,6 +38,12 @@ CHECKER_VERDICTS = {"ok": AC, "crashed": Verdict.IE}
 # Other source types are told by their file's extension.
 LANGUAGES = {"python.2": "python2", "python.pypy2": "python2", "python.pypy3": "pypy3"}
 STANDARD = re.compile(r"\+\+(11|14|17|20)")
+ASKS_FOR_GROUP = re.compile(rb"checker\s*\.\s*(group|testset)|--(group|testset)")
+IS_32_BIT = re.compile(r"c\.gcc|cpp\.g\+\+(11|14|17)?")
+X87 = (
+    "It was written for a 32-bit compiler, whose x87 floats carry extra precision. "
+    "If it relies on that, give it `long double`."
+)
 OUTPUT_LIMIT = 256 * MIB
 """Polygon states none."""
 
@@ -66,8 +73,9 @@ class _PolygonReader:
         testsets = {testset.get("name"): testset for testset in judging.findall("testset")}
         testset = testsets.pop("tests") if "tests" in testsets else _child(judging, "testset")
         self.warnings += [f"the testset {name} is not judged" for name, x in testsets.items() if x is not testset]
-        submissions, data = tuple(self._submissions()), self._data(testset)
+        submissions = tuple(self._submissions())
         main = next((submission.source for submission in submissions if submission.kind == "main"), None)
+        data = self._data(testset, main)
         if not main and not all(case.answer for case in data.cases()):
             raise SetupError("The package has no answers, and no solution tagged main to make them.")
         if not main:
@@ -95,6 +103,7 @@ class _PolygonReader:
             checkers=(self._source(_child(self.xml, "assets/checker")),),
             interactor=next(iter(self._sources("assets/interactor")), None),
             answerer=main,
+            seeded=tuple(self._seeded(testset, data)),
             scoring=testset.find("tests/test[@points]") is not None,
             input_file=_stream(judging.get("input-file"), "stdin"),
             output_file=_stream(judging.get("output-file"), "stdout"),
@@ -125,15 +134,20 @@ class _PolygonReader:
             if tag in TAGS:
                 source = self._source(solution)
                 expectation = replace(TAGS[tag], points_reject=WA in TAGS[tag].required)
-                yield Submission(source.path.name, source, tag, (expectation,))
+                is_x87 = IS_32_BIT.fullmatch(_child(solution, "source").get("type", ""))
+                hint = X87 if is_x87 and re.search(rb"\b(double|float)\b", source.path.read_bytes()) else ""
+                yield Submission(source.path.name, source, tag, (expectation,), hint)
             elif tag != "do-not-run":
                 self.errors.append(f"problem.xml: unknown solution tag {tag}")
 
     def _numbered(self, testset: Element, kind: str, number: int) -> Path:
         return self._path(_text(testset, f"{kind}-path-pattern") % number)
 
-    def _data(self, testset: Element) -> Group:
+    def _data(self, testset: Element, main: Code | None) -> Group:
         in_percent = _child(self.xml, "judging").get("treat-points-from-checker-as-percent") == "true"
+        # An older testlib.h refuses these arguments, and so does an interactor, which would get them too.
+        checker = self._source(_child(self.xml, "assets/checker")).path
+        reads_group = ASKS_FOR_GROUP.search(checker.read_bytes()) and self.xml.find("assets/interactor") is None
         members: dict[str, list[Case]] = {}
         for number, element in enumerate(testset.findall("tests/test"), 1):
             group, path = element.get("group", ""), self._numbered(testset, "input", number)
@@ -142,14 +156,18 @@ class _PolygonReader:
                 self.errors.append(f"{path.relative_to(self.root).as_posix()}: this manual test is missing")
                 continue
             flags = ("--testset", testset.get("name", "tests"), *(("--group", group) if group else ()))
+            answer = self._numbered(testset, "answer", number)
             test = Case(
                 name=path.name,
                 input=path,
-                answer=answer if (answer := self._numbered(testset, "answer", number)).is_file() else None,
+                answer=answer if answer.is_file() else None,
+                answer_target=answer,
+                is_sample=element.get("sample") == "true",
+                checker_args=flags if reads_group else (),
                 checker_scores="percent" if in_percent else "free",
                 validator_args={EVERY_VALIDATOR: flags},
                 points=float(element.get("points", "0")),
-                recipe=None if path.is_file() else self._recipe(element, number),
+                recipe=None if path.is_file() else replace(self._recipe(element, number), answerer=main),
             )
             members.setdefault(group, []).append(test)
         loose = members.pop("", [])
@@ -165,6 +183,16 @@ class _PolygonReader:
             if PurePosixPath(_child(executable, "source").attrib["path"]).stem == name:
                 return Recipe(self._source(executable), tuple(args), test.get("from-file"))
         raise SetupError(f"problem.xml: test {number} needs the generator {name}, which is not among the executables.")
+
+    def _seeded(self, testset: Element, data: Group) -> Iterator[Case]:
+        """testlib takes its seed from all the arguments, so one more gives another input."""
+        cases = {case.input: case for case in data.cases()}
+        for number, element in enumerate(testset.findall("tests/test"), 1):
+            if element.get("method") == "generated" and not element.get("from-file"):
+                with suppress(SetupError):  # a full package need not have its generators
+                    recipe = self._recipe(element, number)
+                    case = cases[self._numbered(testset, "input", number)]
+                    yield replace(case, answer=None, recipe=replace(recipe, args=(*recipe.args, SEED)))
 
     def _validator_tests(self) -> Iterator[ValidatorTest]:
         for role, query in (

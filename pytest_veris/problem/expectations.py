@@ -11,7 +11,7 @@ from pytest_veris.results.solution import GroupScores
 from .cases import ROOT
 from .globs import matches
 from .model import ANY, Expectation, Problem, Submission, Verdicts
-from .scoring import within
+from .scoring import with_points_accepted, within
 
 
 class Violation(Struct, frozen=True):
@@ -23,11 +23,15 @@ class Violation(Struct, frozen=True):
 def violations(
     problem: Problem, submission: Submission, results: Mapping[str, CaseResult], grades: GroupScores
 ) -> list[Violation]:
+    results = with_points_accepted(problem, results)
     check = _overall if problem.overall_only else _case_by_case
     rules = submission.expectations
     if any(case.score is not None for case in results.values()):
         rules = tuple(replace(rule, required=ANY) if rule.points_reject else rule for rule in rules)
-    return [violation for rule in rules for violation in check(rule, results, grades)]
+    found = [each for rule in rules for each in (*check(rule, results, grades), *_groups(rule, results, grades))]
+    if found and submission.hint and any(case.verdict is Verdict.WA for case in results.values()):
+        found[-1] = replace(found[-1], text=f"{found[-1].text}\n{submission.hint}")
+    return found
 
 
 def legacy_warning(
@@ -69,6 +73,14 @@ def _case_by_case(rule: Expectation, results: Mapping[str, CaseResult], grades: 
         yield Violation(f"should draw the message {rule.message!r}{where}, but no case gave it")
     if rule.score:
         yield from _scores(rule.cases, rule.score, grades)
+
+
+def _groups(rule: Expectation, results: Mapping[str, CaseResult], grades: GroupScores) -> Iterator[Violation]:
+    for group, verdicts in rule.groups:
+        if group in grades and (verdict := grades[group].verdict) not in verdicts:
+            shown = (name for name, case in results.items() if matches(group, name) and case.verdict is verdict)
+            case = None if verdict is Verdict.AC else next(shown, None)
+            yield Violation(f"should get {_either(verdicts)} on {group}, but got {verdict}", case)
 
 
 def _scores(glob: str | None, bounds: tuple[float, float], grades: GroupScores) -> Iterator[Violation]:

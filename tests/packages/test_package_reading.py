@@ -84,7 +84,6 @@ def test_what_cannot_be_judged_is_refused_with_its_cause(package, files, message
         ({"data/secret/c.ans": ""}, "data/secret/c.ans: this answer has no input"),
         ({"data/secret/c.IN": ""}, "in lower case"),
         (cases(secret__g__a=1) | {"problem.yaml": SCORING, "data/secret/g/test_group.yaml": ""}, "beside groups"),
-        (LEGACY | {"output_validators/a.py": ""}, "is unused"),
         ({"static_validator/a.py": ""}, "not run"),
     ],
 )

@@ -8,7 +8,7 @@ MANIFEST = "problem.yaml"
 
 
 def detect(root: Path) -> bool:
-    has_cases = (root / "data/secret").is_dir() or (root / "data/sample").is_dir()
+    has_cases = any((root / name).exists() for name in ("data/secret", "data/sample", "generators/generators.yaml"))
     return has_cases and (root / MANIFEST).is_file()
 
 

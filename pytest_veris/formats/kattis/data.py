@@ -1,8 +1,7 @@
 """Reads data/ into groups and cases, by the rules of testdata.yaml or of test_group.yaml."""
 
 import math
-import os
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,18 +10,22 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from pytest_veris.errors import SetupError
-from pytest_veris.formats.listing import IGNORED, entries
+from pytest_veris.formats.listing import entries
 from pytest_veris.problem.cases import EVERY_VALIDATOR, ROOT, Case, CheckerScores, Group, Words
 from pytest_veris.problem.model import ValidatorTest
 from pytest_veris.problem.scoring import AGGREGATIONS, VERDICT_MODES
 from pytest_veris.results.case import Verdict
 
 from .files import Files
-from .schema import Arguments, LegacyGroup, ModernCase, ModernGroup, NamedFlags
+from .folders import DataFolders
+from .generators import UNJUDGED
+from .schema import Arguments, ArgumentsByName, LegacyGroup, ModernCase, ModernGroup, NamedFlags
 
 S = TypeVar("S", bound=Struct)
 JUDGED = ("sample", "secret")
-VALIDATOR_TESTS = ("invalid_input", "invalid_output", "valid_output")
+VALIDATOR_TESTS = ("invalid_input", "invalid_answer", "invalid_output", "valid_output")
+TEST_FOLDERS = {name: kind for kind in VALIDATOR_TESTS for name in (kind, f"{kind}s")}
+"""Older versions of BAPCtools have them in the plural."""
 
 
 class Data(Struct, kw_only=True):
@@ -30,58 +33,22 @@ class Data(Struct, kw_only=True):
 
     files: Files
     scoring: bool
+    folders: DataFolders
     constants: dict[str, str] = {}
 
     def name(self, path: Path) -> str:
-        return path.relative_to(self.files.root / "data").as_posix()
+        return self.folders.name(path)
 
     def settings(self, path: Path, schema: type[S], inherited: dict[str, Any]) -> S:
         return self.files.convert(path, inherited | self.files.load(path, self.constants), schema)
 
     def top_folders(self) -> list[Path]:
-        found = entries(self.files.root / "data")
+        top = self.files.root / "data"
+        found = sorted({*entries(top), *(top / name for name in self.folders.plan.children.get(top, ()))})
         for path in found:
-            if path.suffix == ".in" or (path.is_dir() and path.name not in JUDGED + VALIDATOR_TESTS):
+            if path.suffix == ".in" or (path.is_dir() and path.name not in (*JUDGED, *TEST_FOLDERS, *UNJUDGED)):
                 self.files.warn(path, "is not judged; cases belong in data/sample or data/secret")
         return [path for path in found if path.name in JUDGED]
-
-    def listing(self, folder: Path, answered: bool = True) -> tuple[list[str], dict[str, os.DirEntry[str]]]:
-        """A folder's inputs and subfolders, and all that it holds. Half a case is reported and left out."""
-        held = {entry.name: entry for entry in (os.scandir(folder) if folder.is_dir() else ())}
-        kept = []
-        for name in sorted(name for name in held if not name.startswith(IGNORED)):
-            stem, _, extension = name.rpartition(".")
-            if held[name].is_dir():
-                if folder.resolve().is_relative_to((folder / name).resolve()):
-                    self.files.error(folder / name, "links to a folder that holds it")
-                elif extension != "files":
-                    kept.append(name)
-            elif extension == "ans" and f"{stem}.in" not in held:
-                self.files.error(folder / name, "this answer has no input")
-            elif extension in ("IN", "In", "iN"):
-                self.files.error(folder / name, "is not judged; an input's name ends in .in, in lower case")
-            elif extension != "in" or not stem:
-                continue
-            elif not held[name].is_file():
-                self.files.error(folder / name, "is a broken link")
-            elif answered and not (f"{stem}.ans" in held and held[f"{stem}.ans"].is_file()):
-                self.files.error(folder / name, "this input has no answer")
-            else:
-                kept.append(name)
-        return kept, held
-
-    def cases_in(self, folder: Path, held: Container[str]) -> Callable[..., Case]:
-        """Makes the folder's cases, from the names of their inputs."""
-        prefix = self.name(folder)
-
-        def test(name: str, **settings: Any) -> Case:
-            stem = name.removesuffix(".in")
-            answer = folder / f"{stem}.ans"
-            shown = answer if prefix.startswith("sample") and f"{stem}.ans.statement" not in held else None
-            shown = folder / f"{stem}.out" if f"{stem}.out" in held else shown
-            return Case(name=f"{prefix}/{stem}", input=folder / name, answer=answer, shown_output=shown, **settings)
-
-        return test
 
 
 class LegacyData(Data, kw_only=True):
@@ -95,6 +62,8 @@ class LegacyData(Data, kw_only=True):
 
     def _group(self, folder: Path, parent: LegacyGroup) -> Group:
         file = folder / "testdata.yaml"
+        if self.files.has(folder / "test_group.yaml"):
+            self.files.warn(folder / "test_group.yaml", "is ignored; this version calls it testdata.yaml")
         own, is_root = self.settings(file, LegacyGroup, asdict(parent)), folder == self.files.root / "data"
         children = (self._group(path, own) for path in self.top_folders()) if is_root else self._children(folder, own)
         flags = own.grader_flags.split()
@@ -123,47 +92,57 @@ class LegacyData(Data, kw_only=True):
             flags if isinstance(flags, NamedFlags) else NamedFlags(EVERY_VALIDATOR, flags)
             for flags in (own.input_validator_flags, own.output_validator_flags)
         )
-        names, held = self.listing(folder)
+        listed = self.folders.listing(folder)
         test = partial(
-            self.cases_in(folder, held),
-            checker_args=(*self.checker_flags, *outputs.flags.split()),
-            validator_args={inputs.name: tuple(inputs.flags.split())},
+            listed.case,
+            checker_args=(*self.checker_flags, *outputs.flags.split(), *_words(own.output_validator_args)),
+            validator_args=_by_validator(own.input_validator_args or {inputs.name: inputs.flags}),
             points=own.accept_score,
             checker_scores=self.checker_scores,
         )
-        for name in names:
-            yield self._group(folder / name, own) if held[name].is_dir() else test(name)
+        for name in listed.names:
+            yield self._group(folder / name, own) if name in listed.subfolders else test(name)
 
 
 class ModernData(Data, kw_only=True):
     """Only sample, secret and the folders of secret that hold a test_group.yaml are groups."""
 
-    _top: Arguments = Arguments()
+    reads_testdata: bool = False
+    """The drafts call test_group.yaml testdata.yaml."""
+    top: Arguments = Arguments()
 
     def read(self) -> Group:
-        self._top = self._settings(self.files.root / "data", self._top)  # BAPCtools puts arguments there
-        groups = tuple(self._group(folder, self._top) for folder in self.top_folders())
+        self.top = self._settings(self.files.root / "data", self.top)  # BAPCtools puts arguments there
+        groups = tuple(self._group(folder, self.top) for folder in self.top_folders())
         best = sum(group.bounds[1] for group in groups)
         root = Group(name=ROOT, children=groups, bounds=(0, best))
         self._check_dependencies(root)
         return root
 
     def validator_tests(self) -> Iterator[ValidatorTest]:
-        for kind in VALIDATOR_TESTS:
-            folder = self.files.root / "data" / kind
-            for test in self._cases(folder, self._settings(folder, self._top), answered=kind != "invalid_input"):
+        for name, kind in TEST_FOLDERS.items():
+            folder = self.files.root / "data" / name
+            for test in self._cases(folder, self._settings(folder, self.top), answered=kind != "invalid_input"):
                 output = test.input.with_suffix(".out")
                 if kind == "invalid_input":
                     yield ValidatorTest(replace(test, answer=None), valid_input=False)
-                elif output.is_file():
+                elif kind == "invalid_answer":
+                    yield ValidatorTest(test, valid_input=True, invalid_answer=True)
+                elif test.shown_output or (test.recipe and test.recipe.generator):
                     yield ValidatorTest(test, True, output, Verdict.AC if kind == "valid_output" else Verdict.WA)
                 else:
                     self.files.error(test.input, f"has no {output.name}")
 
+    def _file(self, folder: Path) -> Path:
+        older, newer = folder / "testdata.yaml", folder / "test_group.yaml"
+        if self.files.has(older):
+            if self.reads_testdata and not self.files.has(newer):
+                return older
+            self.files.warn(older, "is ignored; this version calls it test_group.yaml")
+        return newer
+
     def _settings(self, folder: Path, parent: Arguments) -> ModernGroup:
-        if (folder / "testdata.yaml").exists():
-            self.files.warn(folder / "testdata.yaml", "is ignored; this version calls it test_group.yaml")
-        return self.settings(folder / "test_group.yaml", ModernGroup, _arguments(parent))
+        return self.settings(self._file(folder), ModernGroup, _arguments(parent))
 
     def _group(self, folder: Path, parent: Arguments) -> Group:
         name, own = self.name(folder), self._settings(folder, parent)
@@ -192,33 +171,33 @@ class ModernData(Data, kw_only=True):
 
     def _subgroups(self, secret: Path) -> list[Path]:
         """Groups beside loose cases are read as plain folders, so that every case is still judged."""
-        groups = [path.parent for path in sorted(secret.glob("[!.-]*/test_group.yaml"))]
-        if groups and (loose := [x for x in entries(secret) if x not in groups and (x.is_dir() or x.suffix == ".in")]):
+        held = [secret / name for name in self.folders.listing(secret).names]
+        groups = [path for path in held if path.suffix != ".in" and self.files.has(path / "test_group.yaml")]
+        if groups and (loose := [path for path in held if path not in groups]):
             report = self.files.error if self.scoring else self.files.warn
             report(loose[0], "lies beside groups, so it has to be in a folder with a test_group.yaml")
             return []
         return groups
 
     def _cases(self, folder: Path, settings: Arguments, answered: bool = True) -> Iterator[Case]:
-        names, held = self.listing(folder, answered)
-        test = self.cases_in(folder, held)
-        for stem, name in sorted((name.removesuffix(".in"), name) for name in names):
-            if held[name].is_dir():
-                if (folder / name / "test_group.yaml").exists() and self.name(folder).startswith(JUDGED):
+        listed = self.folders.listing(folder, answered)
+        for stem, name in sorted((name.removesuffix(".in"), name) for name in listed.names):
+            if name in listed.subfolders:
+                if self.files.has(folder / name / "test_group.yaml") and self.name(folder).startswith(JUDGED):
                     self.files.warn(folder / name, "cannot be a group here; only its arguments apply")
                 yield from self._cases(folder / name, self._settings(folder / name, settings), answered)
                 continue
             own = settings
-            if f"{stem}.yaml" in held:
+            if f"{stem}.yaml" in listed.held:
                 own = self.settings(folder / f"{stem}.yaml", ModernCase, _arguments(settings))
-            given = own.input_validator_args
-            yield test(
+            yield listed.case(
                 name,
                 args=own.args,
-                checker_args=own.output_validator_args,
-                validator_args=given if isinstance(given, dict) else {EVERY_VALIDATOR: given},
+                checker_args=_words(own.output_validator_args),
+                validator_args=_by_validator(own.input_validator_args),
+                answer_validator_args=_by_validator(own.answer_validator_args),
                 checker_scores="ignored",
-                files=folder / f"{stem}.files" if f"{stem}.files" in held else None,
+                files=folder / f"{stem}.files" if f"{stem}.files" in listed.held else None,
             )
 
     def _check_dependencies(self, root: Group) -> None:
@@ -234,3 +213,12 @@ class ModernData(Data, kw_only=True):
 
 def _arguments(settings: Arguments) -> dict[str, Any]:
     return {key: getattr(settings, key) for key in Arguments.__struct_fields__}
+
+
+def _words(given: str | Words) -> Words:
+    return tuple(given.split()) if isinstance(given, str) else given
+
+
+def _by_validator(given: ArgumentsByName) -> dict[str, Words]:
+    by_name = given if isinstance(given, dict) else {EVERY_VALIDATOR: given}
+    return {name: _words(each) for name, each in by_name.items()}

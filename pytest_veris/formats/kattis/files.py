@@ -10,8 +10,10 @@ import msgspec
 import yaml
 
 from pytest_veris.errors import SetupError
+from pytest_veris.formats.listing import entries
 
 T = TypeVar("T")
+FILE_NAME = re.compile(r"[a-zA-Z0-9_][a-zA-Z0-9_.-]*")
 CONSTANT = re.compile(rb"\{\{([\w.]+)\}\}")
 
 
@@ -19,9 +21,10 @@ def fill_constants(text: bytes, constants: Mapping[str, str]) -> bytes:
     return CONSTANT.sub(lambda found: constants.get(found[1].decode(), found[0].decode()).encode(), text)
 
 
-class _Loader(yaml.SafeLoader):
+class Loader(yaml.SafeLoader):
     """Leaves scalars as typed, so that `010` and `1.50` reach a program unchanged; the schema converts the rest."""
 
+    keeps_nulls = False
     yaml_implicit_resolvers = {  # noqa: RUF012
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
@@ -34,7 +37,8 @@ class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         counts = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
         self.repeated += [key for key, count in counts.items() if count > 1]
-        return {key: value for key, value in super().construct_mapping(node, deep).items() if value is not None}
+        mapping = super().construct_mapping(node, deep)
+        return {key: value for key, value in mapping.items() if value is not None or self.keeps_nulls}
 
 
 class Files(msgspec.Struct):
@@ -43,22 +47,40 @@ class Files(msgspec.Struct):
     root: Path
     errors: list[str] = []
     warnings: list[str] = []
+    dictated: dict[Path, str] = {}
+    """The settings files that generators.yaml spells out. They count in place of those on disk."""
 
     def name(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
     def warn(self, path: Path, text: str) -> None:
-        self.warnings.append(f"{self.name(path)}: {text}")
+        if (line := f"{self.name(path)}: {text}") not in self.warnings[-100:]:
+            self.warnings.append(line)
 
     def error(self, path: Path, text: str) -> None:
         self.errors.append(f"{self.name(path)}: {text}")
 
+    def has(self, path: Path) -> bool:
+        return path in self.dictated or path.is_file()
+
+    def is_well_named(self, path: Path) -> bool:
+        if not (is_legal := bool(FILE_NAME.fullmatch(path.name))):
+            self.warn(path, "is ignored; the format allows only a-z, A-Z, 0-9, _, . and - in a name")
+        return is_legal
+
+    def entries(self, folder: Path) -> list[Path]:
+        return list(filter(self.is_well_named, entries(folder)))
+
     def load(self, path: Path, constants: Mapping[str, str] | None = None) -> dict[str, Any]:
         """The mapping in a YAML file. A missing or empty file holds an empty one."""
-        if not path.is_file():
+        if not self.has(path):
             return {}
+        text = self.dictated[path].encode() if path in self.dictated else path.read_bytes()
+        return self.parse(path, fill_constants(text, constants or {}))
+
+    def parse(self, path: Path, text: bytes, kind: type[Loader] = Loader) -> dict[str, Any]:
         try:
-            loader = _Loader(fill_constants(path.read_bytes(), constants or {}))
+            loader = kind(text)
             content = loader.get_single_data() or {}
         except (yaml.YAMLError, RecursionError, ValueError) as error:
             raise SetupError(f"{self.name(path)} is not valid YAML: {error}") from None

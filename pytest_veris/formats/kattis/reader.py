@@ -4,22 +4,25 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
-import msgspec
 from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
-from pytest_veris.files.cleaning import cleaned_text
+from pytest_veris.formats import domjudge
 from pytest_veris.formats.listing import entries
 from pytest_veris.judge.check import NoChecker
 from pytest_veris.judge.run import MIB
-from pytest_veris.problem.cases import CheckerScores, Code
+from pytest_veris.problem.cases import CheckerScores, Code, Group
 from pytest_veris.problem.model import Problem, Timing
 
 from .data import LegacyData, ModernData
 from .default_validator import DefaultChecker, checker_for
 from .files import Files
-from .schema import KattisLimits, LegacyMetadata, License, Metadata, ModernMetadata, Positive
+from .folders import DataFolders
+from .generators import read_plan
+from .languages import with_languages
+from .schema import Arguments, KattisLimits, LegacyMetadata, License, Metadata, ModernMetadata
 from .submissions import legacy_submissions, modern_submissions
+from .tags import with_expected_grades
 
 LEGACY = ("legacy", "legacy-icpc")
 DRAFTS = ("2023-07-draft", "2023-07")
@@ -47,37 +50,31 @@ def read_kattis(root: Path) -> Problem:
             checker_for(args)
     _check_contents(files, package)
     comparison = NoChecker() if package.interactor else package.comparison
-    return replace(package, comparison=comparison, timing=replace(package.timing, contest=_contest_limit(root)))
-
-
-def _contest_limit(root: Path) -> float | None:
-    """DOMjudge's packages state the limit that was used in a file of their own."""
-    if not (file := root / ".timelimit").is_file():
-        return None
-    try:
-        return float(msgspec.convert(cleaned_text(file).strip(), Positive, strict=False))
-    except msgspec.ValidationError:
-        raise SetupError(f"{file} has to hold a number of seconds.") from None
+    timing = replace(package.timing, contest=domjudge.time_limit(root))
+    submissions = tuple(with_expected_grades(files, package))
+    return with_languages(files, replace(package, comparison=comparison, timing=timing, submissions=submissions))
 
 
 def _legacy(files: Files, problem: LegacyMetadata) -> Problem:
     validation, scoring = problem.validation.split(), problem.type == "scoring"
-    checkers = _programs(files.root / "output_validators")
+    checkers = _programs(files, files.root / "output_validators")
     if "custom" in validation and not checkers:
         raise SetupError("problem.yaml says `validation: custom`, but output_validators/ holds no program.")
     if "default" in validation and checkers:
-        files.error(files.root / "output_validators", "is unused; problem.yaml needs `validation: custom`")
-    data = LegacyData(
-        files=files,
-        scoring=scoring,
-        checker_flags=tuple(problem.validator_flags.split()),
-        checker_scores="required" if "score" in validation else "forbidden",
-    )
+        files.warn(files.root / "output_validators", "is unused, as problem.yaml lacks `validation: custom`")
+    submissions, flags = tuple(legacy_submissions(files)), tuple(problem.validator_flags.split())
+    plan = read_plan(files, {}, is_dialogue="interactive" in validation)
+    folders = DataFolders(files, plan)
+    scores: CheckerScores = "required" if "score" in validation else "forbidden"
+    data = LegacyData(files=files, folders=folders, scoring=scoring, checker_flags=flags, checker_scores=scores).read()
+    top = Arguments(output_validator_args=flags)
+    tests = ModernData(files=files, folders=folders, scoring=False, reads_testdata=True, top=top)
     return Problem(
         **_common(files, problem, problem.limits),
-        data=data.read(),
+        validator_tests=tuple(tests.validator_tests()),
+        **_generation(folders, data),
         timing=Timing(None, problem.limits.time_multiplier, problem.limits.time_safety_margin),
-        submissions=tuple(legacy_submissions(files)),
+        submissions=submissions,
         checkers=checkers if "custom" in validation and "interactive" not in validation else (),
         interactor=checkers[0] if "interactive" in validation else None,
         scoring=scoring,
@@ -97,19 +94,23 @@ def _modern(files: Files, problem: ModernMetadata) -> Problem:
         if not getattr(problem, key):
             files.warn(root / "problem.yaml", f"the key {key} is missing")
     # Drafts were written for problemtools, which kept the legacy rules, unless they use the files that replace them.
+    is_draft, is_dialogue = problem.problem_format_version in DRAFTS, bool(types & {"interactive", "multi-pass"})
+    plan = read_plan(files, constants, is_dialogue)
     newer = chain(root.glob("submissions/submissions.yaml"), root.glob("data/**/test_group.yaml"))
-    as_legacy = problem.problem_format_version in DRAFTS and not any(newer)
-    modern = ModernData(files=files, scoring=scoring, constants=constants)
+    as_legacy = is_draft and not any(newer) and not any(path.name == "test_group.yaml" for path in files.dictated)
+    folders = DataFolders(files, plan)
+    modern = ModernData(files=files, folders=folders, scoring=scoring, constants=constants, reads_testdata=is_draft)
     if as_legacy:
         scores: CheckerScores = "free" if scoring else "forbidden"
-        data = LegacyData(files=files, scoring=scoring, checker_flags=(), checker_scores=scores).read()
+        data = LegacyData(files=files, folders=folders, scoring=scoring, checker_flags=(), checker_scores=scores).read()
     else:
         data = modern.read()
     names = [test.name for test in data.cases()]
     factors = limits.time_multipliers
     return Problem(
         **_common(files, problem, limits),
-        data=data,
+        validator_tests=tuple(modern.validator_tests()),
+        **_generation(folders, data),
         timing=Timing(limits.time_limit, factors.ac_to_time_limit, factors.time_limit_to_tle, limits.time_resolution),
         submissions=tuple(legacy_submissions(files) if as_legacy else modern_submissions(files, names)),
         checkers=() if "interactive" in types else checkers,
@@ -118,7 +119,8 @@ def _modern(files: Files, problem: ModernMetadata) -> Problem:
         scoring=scoring,
         overall_only=as_legacy,
         constants=constants,
-        validator_tests=tuple(modern.validator_tests()),
+        counts_stderr=not as_legacy,
+        answers_are_outputs=bool(plan.recipes) and problem.ans_is_output and not is_dialogue,
     )
 
 
@@ -141,10 +143,18 @@ def _common(files: Files, problem: Metadata, limits: KattisLimits) -> dict[str, 
         "warnings": files.warnings,
         "memory_limit": int(limits.memory * MIB),
         "output_limit": int(limits.output * MIB),
-        "validators": _programs(root / "input_validators") + _programs(root / "input_format_validators"),
-        "grader": next(iter(_programs(root / "graders")), None),
+        "validators": _programs(files, root / "input_validators") + _programs(files, root / "input_format_validators"),
+        "answer_validators": _programs(files, root / "answer_validators"),
+        "derived_files": files.dictated,
+        "grader": next(iter(_programs(files, root / "graders")), None),
         "includes": {folder.name: tuple(entries(folder)) for folder in entries(root / "include")},
     }
+
+
+def _generation(folders: DataFolders, data: Group) -> dict[str, Any]:
+    plan = folders.plan
+    seeded = [replace(x, answer=None, recipe=plan.seeded[x.input]) for x in data.cases() if x.input in plan.seeded]
+    return {"data": data, "answerer": plan.solution, "seeded": tuple(seeded), "spare_cases": (*folders.spare_cases(),)}
 
 
 def _types(problem: ModernMetadata) -> set[str]:
@@ -166,14 +176,14 @@ def _constants(problem: ModernMetadata) -> dict[str, str]:
     return constants
 
 
-def _programs(folder: Path) -> tuple[Code, ...]:
-    return tuple(Code(path, protocol="kattis") for path in entries(folder))
+def _programs(files: Files, folder: Path) -> tuple[Code, ...]:
+    return tuple(Code(path, protocol="kattis") for path in files.entries(folder))
 
 
 def _output_validator(files: Files) -> tuple[Code, ...]:
     folder = files.root / "output_validator"
-    inside = _programs(folder)
-    if not inside and (older := _programs(files.root / "output_validators")):
+    inside = _programs(files, folder)
+    if not inside and (older := _programs(files, files.root / "output_validators")):
         files.warn(files.root / "output_validators", "this version calls it output_validator, and it is the program")
         return older
     if len(inside) == 1 and inside[0].path.is_dir():
@@ -184,12 +194,11 @@ def _output_validator(files: Files) -> tuple[Code, ...]:
 def _check_contents(files: Files, package: Problem) -> None:
     root = files.root
     statements = root / ("problem_statement" if package.format in LEGACY else "statement")
-    if not any(path.name.startswith("problem.") for path in entries(statements)):
+    places = [statements, root / "problem_statement"] if package.format in DRAFTS else [statements]
+    if not any(path.name.startswith("problem.") for place in places for path in entries(place)):
         files.warn(statements, "holds no statement")
     if not package.validators:
         files.warn(root / "input_validators", "holds no validator, so the inputs are unchecked")
-    if not any(test.name.startswith("secret/") for test in package.cases):
-        files.warn(root / "data/secret", "holds no case")
     for group in package.data.groups():
         if group.name.startswith("secret/") and not group.children:
             files.error(root / "data" / group.name, "this group holds no case")

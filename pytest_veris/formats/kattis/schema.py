@@ -9,6 +9,7 @@ from pytest_veris.problem.cases import Words
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Factor = Annotated[float, Meta(ge=1, le=1e9)]
 VerdictNames = tuple[Literal["AC", "WA", "TLE", "RTE"], ...]
+ArgumentsByName = str | Words | dict[str, str | Words]
 License = Literal["unknown", "public domain", "cc0", "cc by", "cc by-sa", "educational", "permission"]
 
 
@@ -21,6 +22,8 @@ class KattisLimits(Struct, frozen=True):
     validation_time: Any = None
     validation_memory: Any = None
     validation_output: Any = None
+    generator_time: Any = None
+    visualizer_time: Any = None
 
 
 class LegacyLimits(KattisLimits, frozen=True):
@@ -73,6 +76,7 @@ class ModernMetadata(Metadata, frozen=True):
     limits: ModernLimits = ModernLimits()
     languages: Any = None
     allow_file_writing: Any = None
+    ans_is_output: bool = True
     constants: dict[str, str | dict[str, str]] = {}
 
 
@@ -89,6 +93,9 @@ class LegacyGroup(Struct, frozen=True):
     grader_flags: str = ""
     input_validator_flags: str | NamedFlags = ""
     output_validator_flags: str | NamedFlags = ""
+    input_validator_args: ArgumentsByName = ()
+    output_validator_args: str | Words = ()
+    """Both as in the drafts of 2025-09."""
     accept_score: float = 1
     reject_score: float = 0
     range: str = "-inf +inf"
@@ -96,8 +103,9 @@ class LegacyGroup(Struct, frozen=True):
 
 class Arguments(Struct, frozen=True):
     args: Words = ()
-    input_validator_args: Words | dict[str, Words] = ()
-    output_validator_args: Words = ()
+    input_validator_args: ArgumentsByName = ()
+    answer_validator_args: ArgumentsByName = ()
+    output_validator_args: str | Words = ()
     input_visualizer_args: Any = None
     output_visualizer_args: Any = None
     full_feedback: Any = None

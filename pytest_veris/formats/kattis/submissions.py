@@ -4,22 +4,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from pytest_veris.formats.listing import entries
 from pytest_veris.problem.cases import Code
 from pytest_veris.problem.globs import matches
-from pytest_veris.problem.model import ANY, Expectation, Submission, Verdicts
+from pytest_veris.problem.model import Expectation, Submission
 from pytest_veris.results.case import Verdict
 
 from .files import Files
 from .schema import Demands, SubmissionEntry
+from .tags import expected_results, verdicts
 
-# The format has four verdicts: too much memory counts as a crash, and too much output as a wrong answer.
-VERDICTS = {
-    "AC": {Verdict.AC},
-    "WA": {Verdict.WA, Verdict.OLE},
-    "TLE": {Verdict.TLE},
-    "RTE": {Verdict.RE, Verdict.MLE},
-}
+NOTES = (".md", ".txt", ".pdf", ".h", ".hpp")
 LEGACY_FOLDERS = {
     "accepted": "AC",
     "partially_accepted": "AC",
@@ -41,11 +35,17 @@ MODERN_FOLDERS: dict[str, dict[str, Any]] = {
 def legacy_submissions(files: Files) -> Iterator[Submission]:
     for name, path in _programs(files):
         kind = path.parent.name
-        if kind in LEGACY_FOLDERS:
-            rule = Expectation(required=_verdicts((LEGACY_FOLDERS[kind],)), bound=LEGACY_BOUNDS.get(kind))
-            yield Submission(name, Code(path, stands_alone=True), kind, (rule,))
+        usual = verdicts((LEGACY_FOLDERS[kind],)) if kind in LEGACY_FOLDERS else None
+        if required := expected_results(files, path, usual) or usual:
+            rule = Expectation(required=required, bound=LEGACY_BOUNDS.get(kind) if required == usual else None)
+            yield Submission(name, Code(path, stands_alone=True), _kind(path, rule), (rule,))
         else:
             files.warn(path, f"is not judged; the known folders are {', '.join(LEGACY_FOLDERS)}")
+
+
+def _kind(path: Path, rule: Expectation) -> str:
+    """One whose tag lets it fail is not held up as accepted."""
+    return "mixed" if path.parent.name == "accepted" and rule.bound != "lower" else path.parent.name
 
 
 def modern_submissions(files: Files, case_names: list[str]) -> Iterator[Submission]:
@@ -59,20 +59,37 @@ def modern_submissions(files: Files, case_names: list[str]) -> Iterator[Submissi
         if glob not in MODERN_FOLDERS and not any(matches(glob, name) for name in programs):
             files.warn(file, f"{glob} matches no submission")
     for name, path in programs.items():
+        kind = path.parent.name
+        usual = verdicts(MODERN_FOLDERS[kind].get("required", ["AC"])) if kind in MODERN_FOLDERS else None
+        tagged = expected_results(files, path, usual)
         matching = [entry for glob, entry in parsed.items() if matches(glob, name)]
+        if tagged and tagged != usual:
+            rule = Expectation(permitted=tagged | {Verdict.AC}, required=tagged)
+            kept = (entry for glob, entry in parsed.items() if matches(glob, name) and (glob != kind or glob in given))
+            matching, kind = [(SubmissionEntry(), [rule]), *kept], _kind(path, rule)
         if not matching:
             files.warn(path, "nothing is demanded of it; give its folder a rule in submissions.yaml")
         language = next((entry.language for entry, _ in reversed(matching) if entry.language), None)
         start = next((entry.entrypoint for entry, _ in reversed(matching) if entry.entrypoint), None)
         rules = tuple(rule for _, rules in matching for rule in rules)
-        yield Submission(name, Code(path, language, start, stands_alone=True), path.parent.name, rules)
+        yield Submission(name, Code(path, language, start, stands_alone=True), kind, rules)
+
+
+def main_solution(root: Path) -> Code | None:
+    """The model solution, or else the first accepted one."""
+    quiet = Files(root)
+    given = quiet.load(root / "submissions/submissions.yaml")
+    models = [glob for glob, keys in given.items() if isinstance(keys, dict) and keys.get("model_solution") == "true"]
+    accepted = [path for path in quiet.entries(root / "submissions/accepted") if path.suffix not in NOTES]
+    accepted.sort(key=lambda path: not any(matches(glob, f"accepted/{path.name}") for glob in models))
+    return Code(accepted[0], stands_alone=True) if accepted else None
 
 
 def _programs(files: Files) -> Iterator[tuple[str, Path]]:
-    for folder in entries(files.root / "submissions"):
+    for folder in files.entries(files.root / "submissions"):
         if folder.is_file() and folder.name != "submissions.yaml":
             files.warn(folder, "is not judged; a submission belongs in a folder such as submissions/accepted")
-        for path in entries(folder):
+        for path in files.entries(folder):
             yield f"{folder.name}/{path.name}", path
 
 
@@ -91,7 +108,7 @@ def _parse_entry(
 
 
 def _rule(cases: str | None, demands: Demands) -> Expectation:
-    permitted, required = _verdicts(demands.permitted), _verdicts(demands.required)
+    permitted, required = verdicts(demands.permitted), verdicts(demands.required)
     use = demands.use_for_time_limit.lower()
     if use == "lower":
         permitted -= {Verdict.TLE}
@@ -104,7 +121,3 @@ def _rule(cases: str | None, demands: Demands) -> Expectation:
     return Expectation(
         cases=cases, permitted=permitted, required=required, score=score, message=demands.message, bound=bound
     )
-
-
-def _verdicts(names: tuple[str, ...] | None) -> Verdicts:
-    return ANY if names is None else frozenset(verdict for name in names for verdict in VERDICTS[name])

@@ -5,19 +5,26 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pytest_veris.errors import JudgeError
+from pytest_veris.errors import JudgeError, SetupError
 from pytest_veris.judge.build import Program
 from pytest_veris.judge.check import NoChecker
 from pytest_veris.judge.diagnostics import describe_failure
 from pytest_veris.judge.environment import Environment
 from pytest_veris.judge.judging import Judge
 from pytest_veris.judge.run import MIB, Limits
-from pytest_veris.problem.cases import Case, Words
+from pytest_veris.problem.cases import Case, Recipe, Words
 from pytest_veris.results.case import CaseResult, Verdict
 
 TOOL_LIMITS = Limits(time=60, output=1024 * MIB)
 """For validators, generators and graders."""
 STDERR_SHOWN = 1000
+
+
+def compiled(program: Program) -> Program:
+    """For a program without which the work cannot go on."""
+    if not program.build.ok:
+        raise SetupError(f"{program.source.path.name} does not compile:\n{program.build.output}")
+    return program
 
 
 def generate(
@@ -29,6 +36,22 @@ def generate(
         line, stderr = shlex.join([generator.source.path.stem, *args]), generator.shorten(run.stderr)
         message = f"the generator {generator.source.path.name} failed: {describe_failure(run, generator)}"
         raise JudgeError(_told(f"{message}\nThe generator failed on `{line}`.", stderr))
+
+
+def generated_input(recipe: Recipe, folder: Path, printed: Path) -> Path:
+    """The input among what the recipe's generator left in `folder`, or `printed`."""
+    assert recipe.generator
+    name = recipe.generator.path.name
+    if recipe.file:
+        for path in sorted(folder.iterdir()):
+            if path.name.lstrip("0") == recipe.file.lstrip("0"):
+                return path
+        raise SetupError(f"{name} did not write the file {recipe.file}.")
+    if recipe.stem and (written := folder / f"{recipe.stem}.in").is_file():
+        return written
+    if recipe.stem and not printed.stat().st_size:
+        raise SetupError(f"`{shlex.join([name, *recipe.args])}` printed nothing, and did not write {recipe.stem}.in.")
+    return printed
 
 
 def answering(judge: Judge, seconds: float) -> Judge:

@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
 from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
 from pytest_veris.errors import JudgeError, SetupError
-from pytest_veris.files.cache import digest
 from pytest_veris.judge.build import Program
 from pytest_veris.judge.check import NoChecker, ProgramChecker
 from pytest_veris.judge.check.base import AllOf
@@ -18,17 +15,18 @@ from pytest_veris.judge.check.loading import load
 from pytest_veris.judge.environment import Environment
 from pytest_veris.judge.judging import Judge
 from pytest_veris.judge.result_cache import ResultCache
-from pytest_veris.problem.cases import Case, Code, Recipe, Words
-from pytest_veris.problem.model import Checker, Problem
+from pytest_veris.problem.cases import Case, Code, Words
+from pytest_veris.problem.model import Checker, Problem, ValidatorTest
 from pytest_veris.results.case import Verdict
 from pytest_veris.results.solution import GroupScore
+from pytest_veris.text import some
 
-from .generation import TOOL_LIMITS, answering, generate, make_answer
+from .generation import TOOL_LIMITS, answering, compiled
+from .recipes import Generated, Generation
 from .sources import Sources
 from .validation import Validator
 
 T = TypeVar("T")
-PRINTED = ".printed"
 GRADER_VERDICTS = {"RTE": Verdict.RE} | {str(each): each for each in Verdict if each not in (Verdict.IE, Verdict.CE)}
 
 
@@ -57,10 +55,10 @@ class LoadedProblem:
 
     def __init__(self, problem: Problem, environment: Environment) -> None:
         self.problem, self.environment = problem, environment
-        self.sources = Sources(problem, environment.languages)
+        self.sources = Sources(problem, environment.languages, environment.cache)
         self.deciders = [code for code in (problem.interactor, *problem.checkers) if code]
         self.judge = Once(self._judge)
-        self.cases = Once(self._cases)
+        self.generated = Once(self._generated)
         self._builds: dict[tuple[Code, bool], Future[Program]] = {}
 
     def build(self, code: Code, is_submission: bool = False) -> Future[Program]:
@@ -72,10 +70,26 @@ class LoadedProblem:
 
     def tool(self, code: Code, is_submission: bool = False) -> Program:
         """A program without which the work cannot go on."""
-        program = self.build(code, is_submission).result()
-        if not program.build.ok:
-            raise SetupError(f"{code.path.name} does not compile:\n{program.build.output}")
-        return program
+        return compiled(self.build(code, is_submission).result())
+
+    def cases(self) -> list[Case]:
+        """With their files made."""
+        return self.generated().cases
+
+    def generate(self, cases: list[Case]) -> Generated:
+        return Generation(self.problem, self.environment, self.build, self._answering).run(cases)
+
+    def ready(self, test: ValidatorTest) -> ValidatorTest:
+        """With its files made."""
+        if not test.case.recipe:
+            return test
+        generated = self.generate([test.case])
+        if generated.errors:
+            raise SetupError("\n".join(generated.errors))
+        made = generated.made[test.case.name]
+        if test.valid_input is not False and not generated.cases[0].answer:
+            raise SetupError(f"{test.case.name} has no answer.")
+        return replace(test, case=generated.cases[0], output=test.output and made.get(".out", test.output))
 
     def validator(self, code: Code) -> Validator:
         return Validator(code, self.tool(code), Judge(self.environment, self.problem, NoChecker()))
@@ -122,46 +136,14 @@ class LoadedProblem:
     def _checker(self, code: Code, role: str) -> ProgramChecker:
         return load(self.environment, self.build(code).result(), code.protocol, role)
 
-    def _cases(self) -> list[Case]:
-        cases, each = self.problem.cases, self.environment.scheduler.map
-        # One run of a generator may write the files of many cases.
-        runs = list(dict.fromkeys(replace(case.recipe, file=None) for case in cases if case.recipe))
-        for recipe in runs:
-            self.build(recipe.generator)
-        generators = {recipe.generator: self.tool(recipe.generator) for recipe in runs}
-        folders = dict(zip(runs, each(lambda run: self._generate(generators[run.generator], run), runs), strict=True))
-        cases = [replace(case, input=_generated(case, folders)) if case.recipe else case for case in cases]
-        if not self.problem.answerer or all(case.answer for case in cases):
-            return cases
-        main = self.tool(self.problem.answerer, is_submission=True)
-        answer = partial(self._answered, answering(self.judge(), TOOL_LIMITS.time), main, self._rules())
-        return each(lambda case: case if case.answer else answer(case), cases)
+    def _generated(self) -> Generated:
+        generated = self.generate(self.problem.cases)
+        if unanswered := [case.name for case in generated.cases if case.recipe and not case.answer]:
+            raise SetupError(f"These cases have no answer, and no solution to make one: {some(unanswered)}.")
+        return generated
 
-    def _generate(self, generator: Program, recipe: Recipe) -> Path:
-        return self._made(
-            (generator.build.fingerprint, recipe.args),
-            lambda folder: generate(self.environment, generator, recipe.args, folder, folder / PRINTED),
-        )
-
-    def _answered(self, judge: Judge, main: Program, rules: object, case: Case) -> Case:
-        folder = self._made(
-            (main.build.fingerprint, rules, self.environment.content(case.input)),
-            lambda folder: make_answer(judge, main, case, folder / PRINTED, "main solution"),
-        )
-        return replace(case, answer=folder / PRINTED)
-
-    def _made(self, depends_on: object, fill: Callable[[Path], object]) -> Path:
-        if not self.environment.is_rejudging:
-            return self.environment.cache.folder(digest("generated", depends_on), fill)
-        (folder := self.environment.scratch.path()).mkdir()
-        fill(folder)
-        return folder
-
-
-def _generated(case: Case, folders: dict[Recipe, Path]) -> Path:
-    assert case.recipe
-    folder, name = folders[replace(case.recipe, file=None)], case.recipe.file or PRINTED
-    for path in sorted(folder.iterdir()):
-        if path.name.lstrip("0") == name.lstrip("0"):
-            return path
-    raise SetupError(f"{case.recipe.generator.path.name} did not write the file {name}, which is test {case.name}.")
+    def _answering(self) -> Judge:
+        """Only a dialogue needs the problem's own judge, and has to wait for its build."""
+        is_dialogue = self.problem.interactor or self.problem.passes > 1
+        judge = self.judge() if is_dialogue else Judge(self.environment, self.problem, NoChecker())
+        return answering(judge, TOOL_LIMITS.time)

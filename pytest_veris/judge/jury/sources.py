@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
+from pytest_veris.files.cache import Cache, digest
 from pytest_veris.judge.build import Source
 from pytest_veris.judge.build.languages import Language, Languages
 from pytest_veris.problem.cases import Code
@@ -64,8 +65,9 @@ KATTIS_CODES = {"pypy": "python3", "python": "python3"}
 
 
 class Sources:
-    def __init__(self, problem: Problem, languages: Languages) -> None:
+    def __init__(self, problem: Problem, languages: Languages, cache: Cache) -> None:
         self._problem, self._languages = problem, languages
+        self._header_flags = _header_flags(problem.headers, cache) if problem.headers else ()
 
     def language_name(self, code: Code, is_submission: bool = False) -> str | None:
         """None for a file that is no program. A submission has to show by its extension that it is one."""
@@ -76,7 +78,8 @@ class Sources:
             return CHECKTESTDATA.name
         if not is_submission or any(map(self._languages.by_extension, files)):
             try:
-                return self._languages.of(code.path).name
+                name = self._languages.of(code.path).name
+                return self._problem.dialects.get(name, name)
             except (SetupError, OSError):
                 if any(map(self._languages.by_extension, files)):
                     return UNCLEAR
@@ -86,16 +89,15 @@ class Sources:
         problem, language = self._problem, self._language(code, is_submission)
         overlay = _by_name(code.beside)
         if is_submission:
-            includes = problem.includes
-            overlay |= _by_name(
-                includes.get(KATTIS_CODES.get(language.name, language.name), includes.get("default", ()))
-            )
+            overlay |= _by_name(problem.includes.get("default", ()))
+            overlay |= _by_name(problem.includes.get(KATTIS_CODES.get(language.name, language.name), ()))
         # In a contestant's own code, `{{n}}` is just code.
         constants = problem.constants if overlay or code.path.is_relative_to(problem.root) else {}
+        headers = self._header_flags if language.name == "cpp" and code.path.is_relative_to(problem.root) else ()
         return Source(
             path=code.path,
             language=replace(language, imports="") if code.stands_alone and code.path.is_file() else language,
-            flags=(*problem.flags.get(language.name, ()), *code.flags),
+            flags=(*problem.flags.get(language.name, ()), *code.flags, *headers),
             overlay=overlay,
             entry=code.entry or "",
             substitutions={f"{{{{{name}}}}}": text for name, text in constants.items()},
@@ -117,6 +119,18 @@ def canonical(name: str, languages: Languages) -> str | None:
     name = name.lower()
     own = next((language.name for language in languages if name in (language.name.lower(), *language.aliases)), None)
     return own or (name if name in (CHECKTESTDATA.name, *FOREIGN.values()) else None)
+
+
+def _header_flags(headers: dict[str, str], cache: Cache) -> tuple[str, ...]:
+    """Both "params.h" and "../params.h" lead to the cache, so the package's folder is left as it is."""
+
+    def write(folder: Path) -> None:
+        (folder / "below").mkdir()
+        for name, text in headers.items():
+            (folder / name).write_bytes(text.encode())
+            (folder / "below" / name).write_bytes(text.encode())
+
+    return (f"-I{cache.folder(digest('headers', headers), write) / 'below'}",)
 
 
 def _by_name(paths: Iterable[Path]) -> dict[str, Path]:

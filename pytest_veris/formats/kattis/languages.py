@@ -1,0 +1,83 @@
+"""A contest's languages.yaml, as BAPCtools and problemtools read it: which Python, and which compiler flags."""
+
+import re
+import shutil
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+
+from msgspec import Struct, ValidationError, convert
+from msgspec.structs import replace
+
+from pytest_veris.errors import SetupError
+from pytest_veris.problem.cases import Words
+from pytest_veris.problem.model import Problem, Submission
+
+from .files import Files
+
+PYTHONS = {"pypy3": "pypy", "python3": "python"}
+COMPILED = {"c": ".c", "cpp": ".cpp", "rust": ".rs"}
+DECISIVE_FLAG = re.compile(r"-(std=|O.|[DUlm]|f(?!diagnostics)|-edition=)")
+DEFAULTS = {
+    "c": {"files": "*.c", "priority": 950},
+    "cpp": {"files": "*.cc *.C *.cpp *.cxx *.c++", "priority": 1000},
+    "python3": {"files": "*.py *.py3", "priority": 850},
+    "rust": {"files": "*.rs", "priority": 575},
+}
+"""An entry may give only the keys in which it differs from the tools' own."""
+
+
+class _Entry(Struct):
+    files: str = ""
+    priority: int = 0
+    compile: str = ""
+    run: str = ""
+
+    @property
+    def flags(self) -> Words:
+        return tuple(filter(DECISIVE_FLAG.match, self.compile.split()))
+
+    @property
+    def python(self) -> str:
+        """Empty unless it runs Python 3."""
+        tool = PurePosixPath(self.run.partition(" ")[0]).name
+        return next((name for name in PYTHONS if tool.startswith(name)), "")
+
+    def takes(self, name: str) -> bool:
+        return any(fnmatchcase(name, glob) for glob in self.files.split())
+
+
+def with_languages(files: Files, package: Problem) -> Problem:
+    """The file lies in the package, or beside it."""
+    places = (folder / "languages.yaml" for folder in (package.root, package.root.parent))
+    if not (file := next(filter(Path.is_file, places), None)):
+        return package
+    entries, flags = _read(file), dict(package.flags)
+
+    def flags_for(name: str) -> Words:
+        return next((entry.flags for entry in entries if entry.takes(name) and entry.compile), ())
+
+    def with_flags(submission: Submission) -> Submission:
+        """An entry can name single files, such as an old solution."""
+        path = submission.source.path
+        if path.suffix not in COMPILED.values() or (own := flags_for(path.name)) == flags_for(path.suffix):
+            return submission
+        return replace(submission, source=replace(submission.source, flags=own))
+
+    for language, suffix in COMPILED.items():
+        flags[language] = (*flags.get(language, ()), *flags_for(suffix))
+    named = [entry.python for entry in entries if entry.takes(".py") and entry.python]
+    python = next(filter(shutil.which, named), "python3")
+    if named and python != named[0] and any(each.source.path.suffix == ".py" for each in package.submissions):
+        files.warnings.append(f"languages.yaml: {named[0]} is not installed, so {python} runs in its place")
+    submissions = tuple(map(with_flags, package.submissions))
+    return replace(package, flags=flags, dialects={"python": PYTHONS[python]}, submissions=submissions)
+
+
+def _read(file: Path) -> list[_Entry]:
+    """The first entry that takes a file wins."""
+    try:
+        table = convert(Files(file.parent).load(file), dict[str, dict[str, object]])
+        entries = [convert(DEFAULTS.get(code, {}) | keys, _Entry, strict=False) for code, keys in table.items()]
+    except ValidationError as error:
+        raise SetupError(f"{file}: {error}") from None
+    return sorted(entries, key=lambda entry: -entry.priority)
