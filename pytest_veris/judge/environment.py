@@ -18,6 +18,7 @@ from .build.languages import Language, Languages
 from .copies import Copies
 from .outputs import Outputs
 from .run import Command, Limits, Runner
+from .run.launcher import LauncherBuild
 from .run.scheduler import Scheduler
 
 if TYPE_CHECKING:
@@ -38,6 +39,9 @@ class Environment:
         self.scheduler = Scheduler(jobs, self.cache.root.parent / "neighbours.lock" if has_neighbours else None)
         self.builder = Builder(self.runner, self.scratch, self.cache, self.confine)
         self.copies = Copies(self.scratch)
+        self._launcher = LauncherBuild(self.runner, self.cache)
+        self.reopeners: set[Program] = set()
+        """Programs that were seen to open their standard output again, and so have to print to a pipe."""
         self.outputs = Outputs()
         self.sandbox: Sandbox | None = None
 
@@ -64,6 +68,7 @@ class Environment:
             stdout=stdout,
             environment=program.environment,
             copies=copies,
+            launcher=self._launcher.path(),
         )
         return self.confine(command, [program.folder, *map(Path, copies)]) if self.confines(program) else command
 

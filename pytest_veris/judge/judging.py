@@ -42,7 +42,14 @@ class Judge(Struct, frozen=True):
     def limits(self, program: Program, case: Case) -> Limits:
         output = self.problem.output_limit or max(OUTPUT_LIMIT, 2 * case.answer.stat().st_size if case.answer else 0)
         time, memory = self.time * program.language.time_factor, self.problem.memory_limit
-        return Limits(time=time, margin=self.margin, memory=memory, output=output, disk=output + DISK_LIMIT)
+        return Limits(
+            time=time,
+            margin=self.margin,
+            memory=memory,
+            output=output,
+            counts_stderr=self.problem.counts_stderr,
+            disk=output + DISK_LIMIT,
+        )
 
     def cleaned(self, case: Case, stack: ExitStack) -> Case:
         """The case as programs get it. Any copies last as long as `stack`."""

@@ -48,6 +48,9 @@ class Passes(Struct, frozen=True):
                 made = self._converse(interactor, case, folder, output, is_last)
             else:
                 made = self._run(case, folder, output)
+            if made.run.stopped_by == "reopening":
+                self.environment.reopeners.add(self.program)
+                return self.make(case, output, is_last)
             if made.decision.verdict is not Verdict.AC:
                 acquit_if_machine_failed(made.run, self.limits, self.environment.scratch.root)
             return made
@@ -62,7 +65,11 @@ class Passes(Struct, frozen=True):
         if problem.input_file:
             shutil.copyfile(case.input, folder / problem.input_file)
         stdin = None if problem.input_file and not problem.allows_streams else case.input
-        run = self.environment.runner.run(replace(self._command(case, folder), stdin=stdin, stdout=output))
+        printing = "piped" if self.program in self.environment.reopeners else "guarded"
+        command = replace(self._command(case, folder), stdin=stdin, stdout=output, printing=printing)
+        run = self.environment.runner.run(command)
+        if run.stopped_by == "reopening":
+            return Pass(run, Decision(Verdict.IE))
         hint = ""
         if problem.output_file and (not problem.allows_streams or (folder / problem.output_file).exists()):
             run, hint = _take_named_output(run, folder / problem.output_file, output)

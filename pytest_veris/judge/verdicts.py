@@ -31,7 +31,8 @@ def limit_verdict(run: Run, limits: Limits) -> Decision | None:
     if run.memory > limits.memory:
         return Decision(Verdict.MLE, f"used {run.memory / MIB:.0f} MiB; the limit is {limits.memory / MIB:g} MiB")
     if run.printed > limits.output:
-        return Decision(Verdict.OLE, f"wrote more than {limits.output / MIB:g} MiB")
+        included = ", standard error included" if limits.counts_stderr and run.stderr else ""
+        return Decision(Verdict.OLE, f"wrote more than {limits.output / MIB:g} MiB{included}")
     if run.stopped_by == "output" or run.status == FILE_TOO_LARGE:
         return Decision(Verdict.OLE, "wrote more to files than is allowed")
     return None
@@ -65,8 +66,10 @@ def acquit_if_machine_failed(run: Run, limits: Limits, scratch: Path) -> None:
         import resource
 
         largest_file = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
-        if 0 <= largest_file <= limits.output and (run.printed >= largest_file or run.status == FILE_TOO_LARGE):
-            raise JudgeError("this account's limit on file size (ulimit -f) is below the output limit")
+        if 0 <= largest_file <= max(limits.output, limits.disk) and (
+            run.printed >= largest_file or run.status == FILE_TOO_LARGE
+        ):
+            raise JudgeError("this account's limit on file size (ulimit -f) is below what the program may write")
 
 
 def stack_note(memory_limit: int) -> str | None:

@@ -25,7 +25,9 @@ class Limits(Struct, frozen=True, kw_only=True):
     stack: int = 0
     """0 lets the stack grow to `memory`."""
     output: int = 64 * MIB
-    """Standard output, and any one file."""
+    """Standard output. Any one file may be as large as this, or as `disk`."""
+    counts_stderr: bool = False
+    """Standard error counts towards `output`."""
     disk: int = 0
     """All the files in the working folder together; 0 for no limit."""
 
@@ -37,11 +39,15 @@ class Command(Struct, frozen=True, kw_only=True):
     stdin: StrPath | None = None
     """The program gets its content, and no way to change it."""
     stdout: StrPath | None = None
+    printing: Literal["direct", "guarded", "piped"] = "direct"
+    """On Linux, to open /dev/stdout again empties a file. That stops a guarded run, and does a piped one no harm."""
     merge_stderr: bool = False
     environment: dict[str, str] = {}
     """Added to the judge's own environment."""
     copies: dict[str, dict[str, str]] = {}
     """Folders that exist for this run only, each with the names of its files and the files that they are copies of."""
+    launcher: str = ""
+    """Starts the program, so that its peak memory is its own."""
     is_confined: bool = False
     """`argv` starts the sandbox, which may change user, and reports a signal as a shell does."""
 
@@ -54,10 +60,10 @@ class Run(Struct, frozen=True):
     wall: float
     memory: int
     printed: int
-    """Bytes of standard output."""
+    """Bytes that count towards the output limit."""
     stderr: bytes
     """Its start and its end, if it was long."""
-    stopped_by: Literal["", "time", "wall", "memory", "output", "interactor"]
+    stopped_by: Literal["", "time", "wall", "memory", "output", "interactor", "reopening"]
 
     @property
     def elapsed(self) -> float:

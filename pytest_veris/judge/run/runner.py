@@ -24,7 +24,11 @@ BOOT = "import sys; sys.path += sys.argv[2:]; from pytest_veris.judge.supervisor
 WITHHELD_VARIABLES = (
     *("CANVAS_", "PYTEST_", "COV_CORE_", "COVERAGE_"),
     *("PYTHONUNBUFFERED", "PYTHONOPTIMIZE", "PYTHONINSPECT", "PYTHONWARNINGS", "PYTHONDEVMODE", "PYTHONSAFEPATH"),
+    *("PYTHONIOENCODING", "LANGUAGE", "LC_"),
 )
+LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+# Windows has no such locale, and there Python would read its input in the ANSI code page.
+JUDGES_VARIABLES = {"PYTHONUTF8": "1"} if sys.platform == "win32" else {"LANG": LOCALE, "LC_ALL": LOCALE}
 
 
 def back_end() -> str:
@@ -37,12 +41,13 @@ class Supervisor:
         psutil = find_spec("psutil")
         assert psutil is not None and psutil.origin
         import_path = [Path(__file__).parents[3], Path(psutil.origin).parents[1]]
+        kept = {name: value for name, value in os.environ.items() if not name.startswith(WITHHELD_VARIABLES)}
         self.is_dismissed = False
         self._process = subprocess.Popen(
             [sys.executable, "-I", "-S", "-c", BOOT, back_end(), *import_path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={name: value for name, value in os.environ.items() if not name.startswith(WITHHELD_VARIABLES)},
+            env=kept | JUDGES_VARIABLES,
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
@@ -76,7 +81,7 @@ class Supervisor:
         if sys.platform != "win32":
             killed = []
             for process in psutil.process_iter():
-                with suppress(psutil.Error, OSError):
+                with suppress(psutil.Error, OSError, SystemError):
                     if os.getsid(process.pid) == self._process.pid:
                         process.kill()
                         killed.append(process)

@@ -10,7 +10,7 @@ import select
 import stat
 import sys
 
-from . import procfs, wire
+from . import launcher, procfs, rlimits, wire
 from .system import RUNNING, Child, System
 
 TYPE_CHECKING = False
@@ -21,27 +21,26 @@ if TYPE_CHECKING:
 assert sys.platform == "linux"
 
 PR_SET_CHILD_SUBREAPER = 36
-IGNORED_BY_PYTHON = (_signal.SIGPIPE, _signal.SIGXFSZ)
 
 
 class LinuxChild(Child):
-    def __init__(self, pid: int, siblings: list[LinuxChild]) -> None:
+    def __init__(self, pid: int, system: Linux, least_peak: int) -> None:
         self.pid = pid
-        self._siblings = siblings
+        self._system = system
+        self._least_peak = least_peak
+        self._cpu_by_pid: dict[int, float] = {}
         self._reaped_cpu = 0.0
         self._shared_memory = 0
 
     def _family(self) -> list[procfs.Process]:
-        # Orphans come to the supervisor. They count as the first child's: that is the solution.
-        roots = [self.pid]
-        if self is self._siblings[0]:
-            others = {child.pid for child in self._siblings[1:]}
-            roots = [pid for pid in procfs.own_children() if pid not in others]
-        return procfs.descend(roots)
+        return procfs.descend(self._system.roots_of(self))
 
     def sample(self) -> int:
         family = self._family()
-        self.cpu = max(self.cpu, self._reaped_cpu + sum(process.cpu for process in family))
+        # The time of a child whose parent ignores SIGCHLD is added to nobody's, so what was seen of it is kept.
+        self._cpu_by_pid |= {process.pid: process.own_cpu for process in family}
+        seen = sum(self._cpu_by_pid.values())
+        self.cpu = max(self.cpu, seen, self._reaped_cpu + sum(process.cpu for process in family))
         resident = sum(process.resident for process in family)
         if len(family) > 1 and resident > self.memory:
             # Pages shared after a fork count once. During a vfork even that doubles, so two samples have to agree.
@@ -53,7 +52,8 @@ class LinuxChild(Child):
     def account(self, usage: resource.struct_rusage) -> None:
         self._reaped_cpu += usage.ru_utime + usage.ru_stime
         self.cpu = max(self.cpu, self._reaped_cpu)
-        self.memory = max(self.memory, usage.ru_maxrss * 1024)
+        if usage.ru_maxrss * 1024 > self._least_peak:
+            self.memory = max(self.memory, usage.ru_maxrss * 1024)
 
     def kill(self) -> None:
         if self.status is None:
@@ -67,8 +67,8 @@ class Linux(System):
 
     def __init__(self) -> None:
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-        _limit(resource.RLIMIT_CORE, 0)
-        self._environment = dict(os.environ)
+        rlimits.put(resource.RLIMIT_CORE, 0)
+        self._launcher: launcher.Launcher | None = None
         self._children: list[LinuxChild] = []
         self._sinks: dict[int, Callable[[bytes], None]] = {}
         self._wakeup, alarm = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
@@ -83,28 +83,30 @@ class Linux(System):
         return wire.receive(sys.stdin.buffer)
 
     def spawn(self, command: dict[str, Any], stdin: int, stdout: int, stderr: int) -> Child:
-        # posix_spawn is the fastest way to start a program, but it can only pass on our own folder and limits.
-        limits = command["limits"]
-        _limit(resource.RLIMIT_STACK, limits["stack"] or limits["memory"])
-        _limit(resource.RLIMIT_FSIZE, limits["output"] + 1)
-        os.chdir(command["folder"])
         if command["is_confined"]:
             for file in (stdin, stdout, stderr):
                 if stat.S_ISFIFO(os.fstat(file).st_mode) or (file == stdout and command["stdout"]):
                     os.fchmod(file, 0o666)  # so that another user can reopen it as /dev/stdout
-        try:
-            pid = os.posix_spawnp(
-                command["argv"][0],
-                command["argv"],
-                self._environment | command["environment"],
-                file_actions=[(os.POSIX_SPAWN_DUP2, file, at) for at, file in enumerate((stdin, stdout, stderr))],
-                setpgroup=0,
-                setsigdef=IGNORED_BY_PYTHON,
-            )
-        finally:
-            _limit(resource.RLIMIT_FSIZE, sys.maxsize)
-        self._children.append(LinuxChild(pid, self._children))
+        if command["launcher"] and not self._launcher:
+            try:  # noqa: SIM105 - contextlib is too heavy for the supervisor
+                self._launcher = launcher.Launcher(command["launcher"])
+            except OSError:
+                pass
+        pid = (self._launcher.start if self._launcher else launcher.start_directly)(command, (stdin, stdout, stderr))
+        # A peak that is only our own size says nothing of the program, and must not decide its verdict.
+        floor = 0 if self._launcher else procfs.own_peak() + (1 << 20)
+        self._children.append(LinuxChild(pid, self, floor if floor > command["limits"]["memory"] else 0))
         return self._children[-1]
+
+    def roots_of(self, child: LinuxChild) -> list[int]:
+        """Orphans come to the supervisor. They count as the first child's: that is the solution."""
+        if child is not self._children[0]:
+            return [child.pid]
+        others = {other.pid for other in self._children[1:]}
+        return [pid for pid in self._programs() if pid not in others]
+
+    def _programs(self) -> list[int]:
+        return [pid for pid in procfs.own_children() if not self._launcher or pid != self._launcher.pid]
 
     def drain(self, pipe: int, sink: Callable[[bytes], None]) -> None:
         self._sinks[pipe] = sink
@@ -124,15 +126,22 @@ class Linux(System):
         return procfs.has_running_side_thread()
 
     def sweep(self) -> None:
-        while self._reap():
-            for process in procfs.descend(procfs.own_children()):
+        self._reap()
+        while left := self._programs():
+            for process in procfs.descend(left):
                 _kill(process.pid)
                 if process.group != os.getpid():
                     _kill(-process.group)  # a group dies at one stroke, however fast it forks
             select.select([], [], [], 0.001)
+            self._reap()
         while self._sinks:
             self._read(next(iter(self._sinks)))
         self._children = []
+
+    def close(self) -> None:
+        if self._launcher:
+            self._launcher.close()
+        self.sweep()
 
     def _read(self, pipe: int) -> None:
         if data := os.read(pipe, 1 << 16):
@@ -142,25 +151,22 @@ class Linux(System):
             del self._sinks[pipe]
             os.close(pipe)
 
-    def _reap(self) -> bool:
-        """Account for the processes that have ended, and say whether any is left."""
+    def _reap(self) -> None:
+        """Account for the processes that have ended."""
         while True:
             try:
                 pid, status, usage = os.wait4(-1, os.WNOHANG)
             except ChildProcessError:
-                return False
+                return
             if not pid:
-                return True
+                return
+            if self._launcher and pid == self._launcher.pid:
+                self._launcher = None
             owners = [child for child in self._children if child.pid == pid and child.status is None]
             for child in owners:
                 child.status = os.waitstatus_to_exitcode(status)
             for child in owners or self._children[:1]:
                 child.account(usage)
-
-
-def _limit(kind: int, wanted: int) -> None:
-    hard = resource.getrlimit(kind)[1]
-    resource.setrlimit(kind, (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard), hard))
 
 
 def _kill(pid: int) -> None:

@@ -1,12 +1,15 @@
-"""The system interface through psutil, for macOS, Windows and a Linux without a full /proc."""
+"""The system interface through psutil, for macOS and a Linux without a full /proc. `windows` builds on it."""
 
 import os
 import queue
+import shutil
+import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import psutil
@@ -16,29 +19,28 @@ from .system import AWAITING_PIPE, RUNNING, Child, System
 
 MARK = "VERIS_SUPERVISOR"
 """Set in every program's environment, to find the descendants that have left its tree."""
+UNREADABLE = (psutil.Error, OSError, SystemError)
+"""psutil raises all of these for a process that is just starting or ending."""
 
 
 class PortableChild(Child):
     def __init__(self, popen: "subprocess.Popen[bytes]", ended: threading.Event) -> None:
         self.pid = popen.pid
         self._popen = popen
-        self._family = {popen.pid: psutil.Process(popen.pid)}
+        self._family: dict[int, psutil.Process] = {}
+        with suppress(*UNREADABLE):
+            self._family[self.pid] = psutil.Process(self.pid)
         self._cpu_by_pid: dict[int, float] = {}
         self._final: tuple[int, float, int] | None = None
         threading.Thread(target=self._await_end, args=(ended,), daemon=True).start()
 
     def _await_end(self, ended: threading.Event) -> None:
-        cpu, memory = 0.0, 0
         if sys.platform == "win32":
-            self._popen.wait()
-            with suppress(psutil.Error):  # psutil does not promise to read a process that has ended
-                process = self._family[self.pid]
-                cpu, memory = sum(process.cpu_times()[:2]), process.memory_info().peak_wset
-        else:
-            _, status, usage = os.wait4(self.pid, 0)
-            self._popen.returncode = os.waitstatus_to_exitcode(status)
-            cpu, memory = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        self._final = (self._popen.returncode, cpu, memory)
+            raise NotImplementedError
+        _, status, usage = os.wait4(self.pid, 0)
+        self._popen.returncode = os.waitstatus_to_exitcode(status)
+        memory = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        self._final = (self._popen.returncode, usage.ru_utime + usage.ru_stime, memory)
         ended.set()
 
     def note_end(self) -> None:
@@ -47,16 +49,23 @@ class PortableChild(Child):
             self.cpu, self.memory = max(self.cpu, cpu), max(self.memory, memory)
 
     def _living(self) -> list[psutil.Process]:
-        with suppress(psutil.Error):
-            self._family |= {child.pid: child for child in self._family[self.pid].children(recursive=True)}
-        return [process for process in self._family.values() if process.is_running()]
+        living = []
+        with suppress(*UNREADABLE):
+            if not self._family and not self._final:
+                self._family[self.pid] = psutil.Process(self.pid)
+            if first := self._family.get(self.pid):
+                self._family |= {child.pid: child for child in first.children(recursive=True)}
+        for process in self._family.values():
+            with suppress(*UNREADABLE):
+                living += [process] * process.is_running()
+        return living
 
     def sample(self) -> int:
         resident, is_running = 0, False
         for place, process in enumerate(self._living()):
-            with suppress(psutil.Error), process.oneshot():
+            with suppress(*UNREADABLE), process.oneshot():
                 cpu = sum(process.cpu_times()[:2])
-                # Windows and macOS call every process "running", so there only progress tells.
+                # macOS calls every process "running", so there only progress tells.
                 is_running |= cpu > self._cpu_by_pid.get(process.pid, 0)
                 is_running |= psutil.LINUX and process.status() == psutil.STATUS_RUNNING
                 self._cpu_by_pid[process.pid] = cpu
@@ -68,15 +77,20 @@ class PortableChild(Child):
 
     def kill(self) -> None:
         for process in self._living():
-            with suppress(psutil.Error):
+            with suppress(*UNREADABLE):
                 process.kill()
+        if sys.platform != "win32" and not self._final:
+            with suppress(OSError):
+                os.killpg(self.pid, signal.SIGKILL)
 
 
 class Portable(System):
     patience = 1.5  # psutil cannot tell a program that reads from one that sleeps
 
     def __init__(self) -> None:
-        self._children: list[PortableChild] = []
+        if sys.platform != "win32":
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if it were ignored, there would be nothing to wait for
+        self._children: list[Child] = []
         self._drains: list[threading.Thread] = []
         self._requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._event = threading.Event()
@@ -98,18 +112,20 @@ class Portable(System):
         return request
 
     def spawn(self, command: dict[str, Any], stdin: int, stdout: int, stderr: int) -> Child:
-        _raise_stack_limit(command["limits"]["stack"] or command["limits"]["memory"])
-        popen = subprocess.Popen(
-            command["argv"],
+        start = partial(
+            subprocess.Popen[bytes],
+            with_stack(command["argv"], command["limits"]),
             cwd=command["folder"],
             env={**os.environ, **command["environment"], MARK: str(os.getpid())},
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,
-            process_group=None if sys.platform == "win32" else 0,
         )
-        self._children.append(PortableChild(popen, self._event))
+        self._children.append(self._adopt(start))
         return self._children[-1]
+
+    def _adopt(self, start: "Callable[..., subprocess.Popen[bytes]]") -> Child:
+        return PortableChild(start(process_group=0), self._event)
 
     def drain(self, pipe: int, sink: Callable[[bytes], None]) -> None:
         def copy() -> None:
@@ -131,18 +147,21 @@ class Portable(System):
     def sweep(self) -> None:
         for child in self._children:
             child.kill()
-        own = {child.pid for child in self._children}  # each is reaped by its own thread, which must find it there
-        while strays := self._kill_strays():
-            psutil.wait_procs([stray for stray in strays if stray.pid not in own], timeout=0.2)
+        self._finish_off()
         for thread in self._drains:
             thread.join(1)
         self._children, self._drains = [], []
 
+    def _finish_off(self) -> None:
+        own = {child.pid for child in self._children}  # each is reaped by its own thread, which must find it there
+        while strays := self._kill_strays():
+            with suppress(*UNREADABLE):
+                psutil.wait_procs([stray for stray in strays if stray.pid not in own], timeout=0.2)
+
     def _kill_strays(self) -> list[psutil.Process]:
-        """Each only once: on Windows a process that has ended can stay listed."""
         pids, strays = set(psutil.pids()), []
         for pid in pids - self._known_pids:
-            with suppress(psutil.Error):
+            with suppress(*UNREADABLE):
                 process = psutil.Process(pid)
                 if process.environ().get(MARK) == str(os.getpid()):
                     process.kill()
@@ -151,10 +170,17 @@ class Portable(System):
         return strays
 
 
-def _raise_stack_limit(wanted: int) -> None:
+def with_stack(argv: list[str], limits: dict[str, Any]) -> list[str]:
+    """Raise our own stack limit, for the program to inherit. CPython on macOS cannot, so there a shell has to."""
     if sys.platform != "win32":  # there a program's stack is fixed when it is linked
         import resource
 
-        hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
-        with suppress(ValueError, OSError):  # macOS refuses some sizes below the hard limit too
-            resource.setrlimit(resource.RLIMIT_STACK, (wanted if hard < 0 else min(wanted, hard), hard))
+        from . import rlimits
+
+        size = rlimits.stack(limits)
+        try:
+            rlimits.put(resource.RLIMIT_STACK, size)
+        except (ValueError, OSError):
+            if shutil.which(argv[0]):  # otherwise the shell would turn a failure to start into an exit code
+                return ["/bin/sh", "-c", f'ulimit -S -s {size // 1024} 2>/dev/null; exec "$@"', "sh", *argv]
+    return argv

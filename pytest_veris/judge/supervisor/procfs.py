@@ -18,6 +18,7 @@ class Process:
         self.pid = pid
         self.group = int(stat[2])
         self.cpu = sum(map(int, stat[11:15])) / TICKS_PER_SECOND
+        self.own_cpu = sum(map(int, stat[11:13])) / TICKS_PER_SECOND
         self.resident = int(stat[21]) * PAGE_BYTES
         self.threads = _threads(pid)
 
@@ -33,6 +34,10 @@ class Process:
     def proportional(self) -> int:
         """Resident bytes, with each shared page divided among its owners."""
         return int((_read(f"/proc/{self.pid}/smaps_rollup").partition(b"\nPss:")[2].split() or [b"0"])[0]) * 1024
+
+
+def own_peak() -> int:
+    return int((_read("/proc/self/status").partition(b"\nVmHWM:")[2].split() or [b"0"])[0]) * 1024
 
 
 def own_children() -> list[int]:

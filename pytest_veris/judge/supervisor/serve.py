@@ -7,7 +7,8 @@ import sys
 
 from . import wire
 from .inputs import BINARY, open_input
-from .system import RUNNING
+from .reopening import CAN_REOPEN, guard, is_reopened
+from .system import AWAITING_PIPE, RUNNING
 from .watched import Watched
 
 TYPE_CHECKING = False
@@ -25,7 +26,7 @@ def main(back_end: str) -> None:
     except (EOFError, BrokenPipeError, KeyboardInterrupt):
         pass
     finally:
-        system.sweep()
+        system.close()
     os._exit(0)
 
 
@@ -34,6 +35,10 @@ def _system(back_end: str) -> System:
         from .linux import Linux
 
         return Linux()
+    if sys.platform == "win32":
+        from .windows import Windows
+
+        return Windows()
     from .portable import Portable
 
     return Portable()
@@ -55,11 +60,19 @@ def _run(system: System, command: dict[str, Any]) -> dict[str, Any]:
     files = [open_input(command["stdin"], command["folder"])]
     try:
         files.append(os.open(command["stdout"] or os.devnull, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | BINARY, 0o666))
-        program = Watched(system, command, *files)
+        is_guarded = command["printing"] == "guarded" and guard(files[1])
+        is_piped = command["merge_stderr"] or (command["printing"] != "direct" and not is_guarded and CAN_REOPEN)
+        program, printed = Watched(system, command, files[0], files[1], is_piped), 0
         while program.is_alive():
             system.wait(program.until_tick())
             if program.is_alive() and not program.until_tick():
-                program.tick(program.child.sample() != RUNNING, os.fstat(files[1]).st_size)
+                activity, before, printed = program.child.sample(), printed, os.fstat(files[1]).st_size
+                awaits_us = is_piped and activity == AWAITING_PIPE and printed > before
+                program.tick(activity != RUNNING and not awaits_us, printed)
+                if is_guarded and is_reopened(files[1]):
+                    program.stop("reopening")
+        if is_guarded and is_reopened(files[1]):
+            program.stopped_by = "reopening"
         system.sweep()
         return program.facts(os.fstat(files[1]).st_size)
     finally:

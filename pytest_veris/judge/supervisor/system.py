@@ -1,4 +1,4 @@
-"""All that judging needs from an operating system. `linux` and `portable` implement it."""
+"""All that judging needs from an operating system. `linux`, `portable` and `windows` implement it."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ SLEEPING, AWAITING_PIPE, RUNNING = range(3)
 class Child:
     """A started program, with all its descendants."""
 
+    pid: int
     status: int | None = None
     """The exit code, or minus the signal's number, once it has ended."""
     cpu = 0.0
@@ -22,6 +23,9 @@ class Child:
     def sample(self) -> int:
         """Bring `cpu` and the peak `memory` up to date, and say what the program is doing."""
         raise NotImplementedError
+
+    def note_end(self) -> None:
+        """Take over the last figures, where another thread waits for them."""
 
     def kill(self) -> None:
         raise NotImplementedError
@@ -53,3 +57,6 @@ class System:
     def sweep(self) -> None:
         """End every process that is left, and finish draining."""
         raise NotImplementedError
+
+    def close(self) -> None:
+        self.sweep()

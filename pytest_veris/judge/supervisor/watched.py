@@ -19,7 +19,10 @@ DEEPEST_FOLDER = 100
 
 
 class Watched:
-    def __init__(self, system: System, command: dict[str, Any], stdin: int, stdout: int) -> None:
+    def __init__(
+        self, system: System, command: dict[str, Any], stdin: int, stdout: int, is_piped: bool = False
+    ) -> None:
+        """With `is_piped`, the program prints to a pipe, and we write that to `stdout`."""
         self.idle = 0.0
         self.stopped_by = ""
         self._command = command
@@ -32,13 +35,16 @@ class Watched:
         self._ended: float | None = None
         self._started = self._ticked = time.monotonic()
         self._stdout = stdout
-        is_merged = command["merge_stderr"]
-        reader, writer = os.pipe()
-        system.drain(reader, self._print if is_merged else self._keep_stderr)
+        pipes = []
         try:
-            self.child = system.spawn(command, stdin, writer if is_merged else stdout, writer)
+            for sink in [self._print] * is_piped + [self._keep_stderr] * (not (is_piped and command["merge_stderr"])):
+                reader, writer = os.pipe()
+                pipes.append(writer)
+                system.drain(reader, sink)
+            self.child = system.spawn(command, stdin, pipes[0] if is_piped else stdout, pipes[-1])
         finally:
-            os.close(writer)
+            for writer in pipes:
+                os.close(writer)
 
     def is_alive(self) -> bool:
         if self._ended is None and self.child.status is not None:
@@ -58,7 +64,7 @@ class Watched:
         wall, limits = now - self._started, self._limits
         if self.child.memory > limits["memory"]:
             self.stop("memory")
-        elif printed > limits["output"] or self._has_filled_folder():
+        elif self._counted(printed) > limits["output"] or self._has_filled_folder():
             self.stop("output")
         elif max(cpu * limits["counts_threads"], min(wall, cpu + self.idle)) > limits["time"] * limits["margin"]:
             self.stop("time")
@@ -79,10 +85,13 @@ class Watched:
             "idle": self.idle,
             "wall": (self._ended or time.monotonic()) - self._started,
             "memory": self.child.memory,
-            "printed": printed,
+            "printed": self._counted(printed),
             "stderr": self._stderr + gap + self._stderr_tail,
             "stopped_by": self.stopped_by,
         }
+
+    def _counted(self, printed: int) -> int:
+        return printed + (self._stderr_size if self._limits["counts_stderr"] else 0)
 
     def _print(self, data: bytes) -> None:
         room = self._limits["output"] + 1 - os.fstat(self._stdout).st_size
