@@ -16,6 +16,7 @@ from pytest_veris.results.case import CaseResult, Evidence, Verdict
 from . import excerpts
 from .build import Program
 from .check import CheckerProtocol, ProgramChecker
+from .check.streams import are_identical
 from .environment import Environment
 from .passes import Pass, Passes
 from .run import MIB, Limits
@@ -83,6 +84,9 @@ class Judge(Struct, frozen=True):
         passes = Passes(self.environment, self.problem, self.checker, self.interactor, program, limits)
         attempts = self._passes(passes, fed, output, stack)
         last, decision = attempts[-1], attempts[-1].decision
+        is_doubtful = decision.verdict is Verdict.WA and fed.answer != case.answer and not self.interactor
+        if is_doubtful and case.answer and are_identical(case.answer, output):  # cleaning must not make it wrong
+            decision = self.checker.check(replace(fed, answer=case.answer), output)
         has_failed = decision.verdict is not Verdict.AC
         shown_answer, shown_output = decision.excerpts or (
             fed.answer and excerpts.start_of(fed.answer),

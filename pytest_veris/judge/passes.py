@@ -86,6 +86,7 @@ class Passes(Struct, frozen=True):
             remove(output)  # the interactor is to write it, so it must not be given a copy
             command = interactor.command(case, output, own_folder)
             output.touch()
+            solution, command = interactor.joined(solution, command, case)
             dialogue = self.environment.runner.converse(solution, command, interactor.accepting_codes)
             try:
                 said = interactor.decide(case, dialogue.interactor, own_folder, "interactor")
@@ -94,11 +95,8 @@ class Passes(Struct, frozen=True):
         decision = self._settle(dialogue, said)
         if decision.verdict is Verdict.AC and interactor.protocol is CheckerProtocol.TESTLIB and is_last:
             checked = self._check(case, output)
-            decision = replace(
-                checked,
-                message=checked.message or said.message,
-                score=checked.score if checked.score is not None else said.score,
-            )
+            is_unscored = checked.verdict is Verdict.AC and checked.score is None
+            decision = replace(said if is_unscored else checked, message=checked.message or said.message)
         return Pass(dialogue.solution, decision, dialogue.transcript)
 
     def _settle(self, dialogue: Dialogue, said: Decision) -> Decision:

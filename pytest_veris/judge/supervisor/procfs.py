@@ -10,6 +10,7 @@ from .system import AWAITING_PIPE, RUNNING, SLEEPING
 assert sys.platform == "linux"
 
 TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
+PIPE_WAITS = (b"pipe", b"poll", b"select", b"fifo", b"wait_for_partner")
 PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 
 
@@ -28,7 +29,7 @@ class Process:
             return RUNNING
         # A kernel that does not say what a thread waits for gives "0".
         waits = [_read(f"{thread}/wchan") for thread in self.threads]
-        awaits_pipe = any(wait == b"0" or b"pipe" in wait or b"poll" in wait or b"select" in wait for wait in waits)
+        awaits_pipe = any(wait == b"0" or any(word in wait for word in PIPE_WAITS) for wait in waits)
         return AWAITING_PIPE if awaits_pipe else SLEEPING
 
     def proportional(self) -> int:
