@@ -112,8 +112,8 @@ class Portable(System):
         return request
 
     def spawn(self, command: dict[str, Any], stdin: int, stdout: int, stderr: int) -> Child:
-        start = partial(
-            subprocess.Popen[bytes],
+        start: Callable[..., Any] = partial(
+            subprocess.Popen,
             with_stack(command["argv"], command["limits"]),
             cwd=command["folder"],
             env={**os.environ, **command["environment"], MARK: str(os.getpid())},
