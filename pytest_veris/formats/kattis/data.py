@@ -17,12 +17,11 @@ from pytest_veris.problem.scoring import AGGREGATIONS, VERDICT_MODES
 from pytest_veris.results.case import Verdict
 
 from .files import Files
-from .folders import DataFolders
+from .folders import JUDGED, DataFolders
 from .generators import UNJUDGED
 from .schema import Arguments, ArgumentsByName, LegacyGroup, ModernCase, ModernGroup, NamedFlags
 
 S = TypeVar("S", bound=Struct)
-JUDGED = ("sample", "secret")
 VALIDATOR_TESTS = ("invalid_input", "invalid_answer", "invalid_output", "valid_output")
 TEST_FOLDERS = {name: kind for kind in VALIDATOR_TESTS for name in (kind, f"{kind}s")}
 """Older versions of BAPCtools have them in the plural."""

@@ -1,19 +1,19 @@
 """The cases in data/: those on disk, together with those that generators.yaml declares."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from pytest_veris.formats.listing import IGNORED
-from pytest_veris.problem.cases import Case, Recipe
+from pytest_veris.problem.cases import Case, Group, Recipe
 from pytest_veris.text import some
 
 from .files import Files
 from .generators import Plan
+
+JUDGED = ("sample", "secret")
 
 
 class Listed(Struct):
@@ -48,7 +48,7 @@ class DataFolders:
     def __init__(self, files: Files, plan: Plan) -> None:
         self._files, self.plan = files, plan
         self._listed: dict[Path, Listed] = {}
-        self._unanswered: list[Case] = []
+        self._unanswered: set[Path] = set()
         self._undeclared: list[str] = []
 
     def name(self, path: Path) -> str:
@@ -60,14 +60,17 @@ class DataFolders:
             self._listed[folder] = self._list(folder, answered)
         return self._listed[folder]
 
-    def spare_cases(self) -> Iterator[Case]:
-        """Call it when all folders are listed."""
+    def split(self, data: Group) -> tuple[Group, tuple[Case, ...]]:
+        """The cases that can be judged, and the spare ones."""
         if self._undeclared and self.plan.recipes:
             self._files.warn(self._files.root / "data", f"generators.yaml does not list {some(self._undeclared)}")
-        yield from self._unanswered
+        spare = [case for case in data.cases() if case.input in self._unanswered] if self._unanswered else []
+        if spare:
+            data = data.mapped(lambda case: None if case.input in self._unanswered else case)
         for path, recipe in self.plan.spare.items():
             name, answer = self.name(path).removesuffix(".in"), path.with_suffix(".ans")
-            yield Case(name=name, input=path, answer_target=answer, recipe=recipe)
+            spare.append(Case(name=name, input=path, answer_target=answer, recipe=recipe))
+        return data, tuple(spare)
 
     def _list(self, folder: Path, answered: bool) -> Listed:
         files, declared = self._files, self.plan.children.get(folder, set())
@@ -99,7 +102,10 @@ class DataFolders:
                 files.error(folder / name, "is a broken link")
             elif answered and f"{stem}.ans" not in on_disk:
                 files.error(folder / name, "this input has no answer; `veris generate` writes one")
-                self._unanswered.append(replace(listed.case(name), recipe=self.plan.answering(folder / name)))
+                if listed.prefix.startswith(JUDGED):
+                    listed.names.append(name)
+                    recipes[name] = self.plan.answering(folder / name)
+                    self._unanswered.add(folder / name)
             else:
                 listed.names.append(name)
                 self._undeclared.append(f"{listed.prefix}/{stem}")

@@ -152,9 +152,9 @@ def _common(files: Files, problem: Metadata, limits: KattisLimits) -> dict[str, 
 
 
 def _generation(folders: DataFolders, data: Group) -> dict[str, Any]:
-    plan = folders.plan
+    plan, (data, spare) = folders.plan, folders.split(data)
     seeded = [replace(x, answer=None, recipe=plan.seeded[x.input]) for x in data.cases() if x.input in plan.seeded]
-    return {"data": data, "answerer": plan.solution, "seeded": tuple(seeded), "spare_cases": (*folders.spare_cases(),)}
+    return {"data": data, "answerer": plan.solution, "seeded": tuple(seeded), "spare_cases": spare}
 
 
 def _types(problem: ModernMetadata) -> set[str]:

@@ -76,8 +76,9 @@ class LoadedProblem:
         """With their files made."""
         return self.generated().cases
 
-    def generate(self, cases: list[Case]) -> Generated:
-        return Generation(self.problem, self.environment, self.build, self._answering).run(cases)
+    def generate(self, cases: list[Case], compares: bool = True) -> Generated:
+        """Without `compares`, it does not matter what files are on disk."""
+        return Generation(self.problem, self.environment, self.build, self._answering).run(cases, compares)
 
     def ready(self, test: ValidatorTest) -> ValidatorTest:
         """With its files made."""

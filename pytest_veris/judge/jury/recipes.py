@@ -58,7 +58,7 @@ class Generation:
         self._errors: dict[str, list[str]] = defaultdict(list)
         self._warnings: dict[str, list[str]] = defaultdict(list)
 
-    def run(self, cases: list[Case]) -> Generated:
+    def run(self, cases: list[Case], compares: bool) -> Generated:
         """Raises SetupError or JudgeError if a case can neither be made nor is on disk."""
         recipes = {case.name: recipe for case in cases if (recipe := self._recipe(case))}
         started: dict[object, Future[Made]] = {}
@@ -76,7 +76,7 @@ class Generation:
             for futures in (self._runs, self._reruns, started):
                 for future in futures.values():
                     future.cancel()
-        ready = [self._ready(case, made[case.name]) if made.get(case.name) else case for case in cases]
+        ready = [self._ready(case, made[case.name], compares) if made.get(case.name) else case for case in cases]
         return Generated(ready, made, _listed(self._errors), _listed(self._warnings))
 
     def _recipe(self, case: Case) -> Recipe | None:
@@ -183,14 +183,14 @@ class Generation:
     def _contents(self, folder: Path) -> list[str]:
         return [self._environment.content(path) for path in (folder / PRINTED, *sorted(folder.glob("[!.]*")))]
 
-    def _ready(self, case: Case, made: Made) -> Case:
+    def _ready(self, case: Case, made: Made, compares: bool) -> Case:
         """The answer on disk stands if its input does, so that the main solution is judged against it."""
         if ".in" not in made:
             return case
         recipe, content, answer = case.recipe or Recipe(), self._environment.content, made.get(".ans")
-        if case.input.is_file() and content(case.input) != content(made[".in"]):
+        if compares and case.input.is_file() and content(case.input) != content(made[".in"]):
             self._errors[STALE_INPUT].append(case.name)
-        elif case.answer and answer and content(case.answer) != content(answer):
+        elif compares and case.answer and answer and content(case.answer) != content(answer):
             self._warnings[STALE_ANSWER].append(case.name)
             answer = case.answer
         for kind, expected in recipe.hashes:
