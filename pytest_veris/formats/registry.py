@@ -5,7 +5,7 @@ from typing import Protocol
 
 from pytest_veris.problem.model import Problem
 
-from . import cph, dmoj, folder, kattis, polygon
+from . import cph, dmoj, folder, kattis, library_checker, polygon, tps
 from .request import Request
 
 
@@ -26,4 +26,9 @@ class PackageFormat(Protocol):
 
 
 DATA_FORMATS: tuple[DataFormat, ...] = (cph, dmoj, folder)
-PACKAGE_FORMATS: tuple[PackageFormat, ...] = (kattis, polygon)
+PACKAGE_FORMATS: tuple[PackageFormat, ...] = (kattis, polygon, library_checker, tps)
+
+
+def package_format(root: Path) -> PackageFormat:
+    """A Kattis package may lack its manifest."""
+    return next((each for each in PACKAGE_FORMATS if (root / each.MANIFEST).is_file()), kattis)
