@@ -81,32 +81,37 @@ class DataFolders:
         on_disk = {name for name, entry in found.items() if entry.is_file()}
         listed = Listed(folder, self.name(folder), recipes, on_disk, {*found, *recipes, *coming})
         for name in sorted(name for name in {*found, *declared} if not name.startswith(IGNORED)):
-            stem, _, extension = name.rpartition(".")
             if name in recipes:
                 listed.names.append(name)
             elif name in declared or found[name].is_dir():
-                if folder.resolve().is_relative_to((folder / name).resolve()):
-                    files.error(folder / name, "links to a folder that holds it")
-                elif extension != "files" and files.is_well_named(folder / name):
-                    listed.names.append(name)
-                    listed.subfolders.add(name)
-            elif extension.lower() not in ("in", "ans") or not stem or not files.is_well_named(folder / name):
-                continue
-            elif extension == "ans" and f"{stem}.in" not in listed.held:
-                files.error(folder / name, "this answer has no input")
-            elif extension in ("IN", "In", "iN"):
-                files.error(folder / name, "is not judged; an input's name ends in .in, in lower case")
-            elif extension != "in":
-                continue
-            elif name not in on_disk:
-                files.error(folder / name, "is a broken link")
-            elif answered and f"{stem}.ans" not in on_disk:
-                files.error(folder / name, "this input has no answer; `veris generate` writes one")
-                if listed.prefix.startswith(JUDGED):
-                    listed.names.append(name)
-                    recipes[name] = self.plan.answering(folder / name)
-                    self._unanswered.add(folder / name)
-            else:
-                listed.names.append(name)
-                self._undeclared.append(f"{listed.prefix}/{stem}")
+                self._add_subfolder(listed, name)
+            elif name.lower().endswith((".in", ".ans")) and files.is_well_named(folder / name):
+                self._add_file(listed, name, answered)
         return listed
+
+    def _add_subfolder(self, listed: Listed, name: str) -> None:
+        path = listed.folder / name
+        if listed.folder.resolve().is_relative_to(path.resolve()):
+            self._files.error(path, "links to a folder that holds it")
+        elif path.suffix != ".files" and self._files.is_well_named(path):
+            listed.names.append(name)
+            listed.subfolders.add(name)
+
+    def _add_file(self, listed: Listed, name: str, answered: bool) -> None:
+        files, (stem, _, extension) = self._files, name.rpartition(".")
+        if extension.lower() == "ans":
+            if f"{stem}.in" not in listed.held:
+                files.error(listed.folder / name, "this answer has no input")
+        elif extension != "in":
+            files.error(listed.folder / name, "is not judged; an input's name ends in .in, in lower case")
+        elif name not in listed.on_disk:
+            files.error(listed.folder / name, "is a broken link")
+        elif answered and f"{stem}.ans" not in listed.on_disk:
+            files.error(path := listed.folder / name, "this input has no answer; `veris generate` writes one")
+            if listed.prefix.startswith(JUDGED):
+                listed.names.append(name)
+                listed.recipes[name] = self.plan.answering(path)
+                self._unanswered.add(path)
+        else:
+            listed.names.append(name)
+            self._undeclared.append(f"{listed.prefix}/{stem}")
