@@ -7,10 +7,11 @@ import sys
 from pytest_veris.errors import SetupError
 from pytest_veris.text import visible
 
-COMMANDS = ("show", "watch", "listen", "canvas")
+COMMANDS = ("show", "watch", "listen", "generate", "canvas")
 USAGE = """\
 usage: veris SOLUTION... [DATA] [OPTION...]   judge; the options are pytest's (see pytest --help)
        veris PACKAGE [OPTION...]              verify a problem package
+       veris generate PACKAGE                 write its generated data and missing answers
        veris --lf                             rerun the cases that failed
        veris show CASE [PART]                 print a case of the last run
        veris watch SOLUTION [DATA]            judge again on every save
