@@ -1,62 +1,51 @@
-"""Deciding what an upload would change, without changing anything."""
+"""Deciding what an upload would change, without changing anything. Every student gets a step."""
 
-import html
-import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
 import msgspec
 
 from pytest_veris.errors import SetupError
+from pytest_veris.files.cache import file_digest
 from pytest_veris.results.gradebook import Grade, Gradebook, plain
 from pytest_veris.skeleton import loader
-from pytest_veris.skeleton.model import Notice
 
-from .journal import Journal
-from .shapes import Assignment, CanvasSubmission, teams
-
-
-class Message(msgspec.Struct, frozen=True):
-    recipient: CanvasSubmission
-    test: str
-    notice: Notice
+from .history import is_ours, last_told
+from .journal import AdjustmentEntry, Journal
+from .roster import NOTHING, Team
+from .shapes import Assignment
+from .telling import Message, Note, messages_for, note_for
 
 
 class Change(msgspec.Struct, frozen=True):
-    """One grade. `team` holds those who get it; the request names the first."""
-
-    name: str
-    team: tuple[CanvasSubmission, ...]
+    team: Team
     score: Decimal
-    comment: str
+    note: Note
+    page: Path
     messages: tuple[Message, ...]
-
-    def is_stored(self, record: CanvasSubmission) -> bool:
-        # Canvas keeps a float, which older versions round to two places.
-        scores = (float(self.score), round(float(self.score), 2))
-        return not record.ungraded and float(record.entered_score or 0) in scores
-
-    def comment_due(self, record: CanvasSubmission) -> str:
-        """Each request adds its comment again, so one that is there already is left out."""
-        own = [each for each in record.submission_comments if each.attempt in (record.attempt, None)]
-        return "" if any(_wording(each.comment) == _wording(self.comment) for each in own) else self.comment
+    adjustment: AdjustmentEntry | None
 
     @property
-    def writes_grade(self) -> bool:
-        return not all(map(self.is_stored, self.team)) or bool(self.comment_due(self.team[0]))
+    def sets_score(self) -> bool:
+        return not all(record.is_graded(self.score) for record in self.team.members)
+
+    @property
+    def writes(self) -> bool:
+        return self.sets_score or bool(self.note.text)
 
 
 class Skip(msgspec.Struct, frozen=True):
-    """`settled` means that nobody has to do anything about it."""
+    """`settled` means that nobody has to do anything about it. `foreign` is a student whose grade is in the way."""
 
     name: str
     reason: str
     settled: bool = False
-
-
-def _wording(comment: str) -> str:
-    """What is left of a comment whether or not Canvas takes it for HTML."""
-    return re.sub(r"<[^<>]*>|\s", "", html.unescape(comment))
+    team: Team | None = None
+    score: Decimal | None = None
+    foreign: int | None = None
 
 
 def is_disarmed(book: Gradebook) -> bool:
@@ -78,52 +67,80 @@ def refuse_unsuitable(assignment: Assignment) -> None:
             raise SetupError(f"{assignment.name} {reason}.")
 
 
-def plan(
-    book: Gradebook, assignment: Assignment, records: list[CanvasSubmission], journal: Journal
-) -> list[Change | Skip]:
-    refuse_unsuitable(assignment)
-    if book.faults:
-        raise SetupError("\n".join([*book.faults, "Nothing is uploaded until that is cured and the class regraded."]))
-    team_of: dict[int | None, list[CanvasSubmission]] = {
-        record.user_id: team for team in teams(assignment, records) for record in team
-    }
-    totals: dict[int, set[Decimal | None]] = {}
-    for grade in book.grades:
-        if team := team_of.get(grade.student.canvas_id):
-            totals.setdefault(team[0].user_id, set()).add(grade.total)
-    steps: list[Change | Skip] = []
-    graded = set()
-    for grade in book.grades:
-        name, team = grade.student.name, team_of.get(grade.student.canvas_id)
-        if team is None:
-            steps.append(Skip(name, f"{grade.student.id} is not the Canvas id of a student in this assignment"))
-        elif len(totals[team[0].user_id]) > 1:
-            steps.append(Skip(team[0].name, "members of one group have different totals"))
-        elif team[0].user_id not in graded:
-            graded.add(team[0].user_id)
-            steps.append(_step(grade, assignment, team, journal))
-    return steps
+class Planner:
+    def __init__(self, book: Gradebook, graded: datetime, assignment: Assignment, journal: Journal) -> None:
+        if book.faults:
+            raise SetupError(
+                "\n".join([*book.faults, "Nothing is uploaded until that is cured and the class regraded."])
+            )
+        self._graded, self._assignment, self._journal = graded, assignment, journal
+        self._by_student: dict[int | None, list[Grade]] = defaultdict(list)
+        self._by_files: dict[tuple[int, ...], list[Grade]] = defaultdict(list)
+        for grade in book.grades:
+            self._by_student[grade.student.canvas_id].append(grade)
+            if assignment.grades_groups and grade.student.file_ids:
+                self._by_files[grade.student.file_ids].append(grade)
 
+    def strangers(self, teams: Sequence[Team]) -> list[Skip]:
+        enrolled = {user for team in teams for user in team.users}
+        students = [grade.student for user, own in self._by_student.items() if user not in enrolled for grade in own]
+        return [Skip(each.name, f"{each.id} is not the Canvas id of a student in this assignment") for each in students]
 
-def _step(grade: Grade, assignment: Assignment, team: list[CanvasSubmission], journal: Journal) -> Change | Skip:
-    student, lead = grade.student, team[0]
-    own = next(record for record in team if record.user_id == student.canvas_id)
-    name = (assignment.grades_groups and lead.group.name) or lead.name
-    if lead.excused:
-        return Skip(name, "excused", settled=True)
-    if grade.total is None:
-        return Skip(name, grade.withheld)
-    if not own.attachments:
-        return Skip(name, "has submitted no file to this assignment")
-    if student.attempt not in (None, own.attempt) or student.file_ids not in ((), own.file_ids):
-        return Skip(name, "the work in Canvas is not the work that was graded; download it again")
-    if assignment.grading_type == "pass_fail" and grade.total not in (0, assignment.points_possible):
-        return Skip(name, f"a complete/incomplete assignment takes 0 or full points, not {plain(grade.total)}")
-    members = tuple(record for record in team if not record.excused)
-    messages = tuple(
-        Message(member, test, notice)
-        for member in members
-        for test, notice in grade.notices.items()
-        if journal.delivery(member.user_id, member.attempt, test) != "sent"
-    )
-    return Change(name, members, grade.total, grade.comment, messages)
+    def step(self, team: Team, overwrite: Collection[int]) -> Change | Skip:
+        if not team.members:
+            return Skip(team.name, "excused", settled=True, team=team)
+        grade = self._grade_of(team)
+        if isinstance(grade, str) or grade.total is None:
+            reason = grade if isinstance(grade, str) else grade.withheld
+            is_listed = any(user in self._by_student for user in team.users)
+            is_decided = not team.ungraded and not (is_listed and is_ours(self._journal, team.members[0]))
+            return Skip(team.name, reason, settled=is_decided or (reason == NOTHING), team=team)
+        adjustments = [self._journal.adjustments.get(record.user_id) for record in team.members]
+        if len({each and each.points for each in adjustments}) > 1:
+            return Skip(team.name, "members of one group have different adjustments", team=team)
+        adjustment = adjustments[0]
+        score = grade.total + (adjustment.points if adjustment else 0)
+        if obstacle := self._obstacle(team, score, overwrite):
+            return obstacle
+        note = note_for(grade, score, adjustment, team.members[0], self._journal)
+        messages = [each for one in team.members for each in messages_for(grade, self._assignment, one, self._journal)]
+        change = Change(team, score, note, Path(grade.feedback), tuple(messages), adjustment)
+        last = last_told(self._journal, team.members[0])
+        if (change.writes or messages) and last and last.report and last.report > self._graded:
+            return Skip(team.name, "was graded again after this report was made", team=team)
+        if note.has_page and not (change.page.is_file() and file_digest(change.page) == grade.feedback_digest):
+            return Skip(team.name, f"{change.page} is gone or is another run's; grade again", team=team, score=score)
+        return change
+
+    def _grade_of(self, team: Team) -> Grade | str:
+        """The grade of the team's present work, or why there is none."""
+        if team.lack:
+            return team.lack
+        files, records = team.work.file_ids, {record.user_id: record for record in team.everyone}
+        own = [(grade, record) for user, record in records.items() for grade in self._by_student.get(user, ())]
+        fitting = [
+            grade
+            for grade, record in own
+            if record.file_ids == files
+            if grade.student.attempt in (None, record.attempt) and grade.student.file_ids in ((), files)
+        ]
+        # The report may name a student who has left the group since.
+        fitting += [grade for grade in self._by_files.get(files, ()) if grade.student.canvas_id not in records]
+        if not fitting:
+            return (
+                "the work in Canvas is not the work that was graded; download it again" if own else "not in this report"
+            )
+        if len({grade.total for grade in fitting}) > 1:
+            return "members of one group have different totals"
+        return fitting[0]
+
+    def _obstacle(self, team: Team, score: Decimal, overwrite: Collection[int]) -> Skip | None:
+        if self._assignment.grading_type == "pass_fail" and score not in (0, self._assignment.points_possible):
+            reason = f"a complete/incomplete assignment takes 0 or full points, not {plain(score)}"
+            return Skip(team.name, reason, team=team)
+        for record in team.members:
+            is_free = record.entered_score is None or record.is_graded(score) or record.user_id in overwrite
+            if not is_free and not is_ours(self._journal, record):
+                whose = f"the grade of {record.name}" if team.group else "the grade"
+                return Skip(team.name, f"{whose} was set in Canvas", team=team, score=score, foreign=record.user_id)
+        return None

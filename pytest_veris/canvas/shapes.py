@@ -1,6 +1,8 @@
 """The parts of Canvas's replies that are used here."""
 
+from datetime import datetime
 from decimal import Decimal
+from math import isclose
 
 import msgspec
 
@@ -42,16 +44,30 @@ class Attachment(msgspec.Struct, frozen=True):
     url: str | None = None
 
 
-class Named(msgspec.Struct, frozen=True):
-    """A user or a group. A student in no group has a group without an id."""
+class UploadSlot(msgspec.Struct, frozen=True):
+    upload_url: str
+    upload_params: dict[str, str | int | None] = {}
 
-    id: int | None = None
+
+class User(msgspec.Struct, frozen=True):
+    id: int
     name: str | None = None
 
 
+class Group(msgspec.Struct, frozen=True):
+    """Work that was submitted with no group has a group without an id."""
+
+    id: int | None = None
+    name: str | None = None
+    group_category_id: int | None = None
+
+
 class Comment(msgspec.Struct, frozen=True):
+    id: int
     comment: str
     attempt: int | None = None
+    author_id: int | None = None
+    attachments: tuple[Attachment, ...] = ()
 
 
 class CanvasSubmission(msgspec.Struct, frozen=True):
@@ -59,34 +75,53 @@ class CanvasSubmission(msgspec.Struct, frozen=True):
 
     user_id: int
     attempt: int | None = None
-    workflow_state: str = "unsubmitted"
+    submission_type: str | None = None
+    submitted_at: datetime | None = None
+    late: bool | None = None
+    seconds_late: float | None = None
     entered_score: Decimal | None = None  # `score` is what a late policy leaves of it.
     entered_grade: str | None = None
+    points_deducted: Decimal | None = None
+    graded_at: datetime | None = None
     excused: bool | None = None
     grade_matches_current_submission: bool | None = None
     attachments: tuple[Attachment, ...] = ()
-    user: Named = Named()
-    group: Named = Named()
+    user: User | None = None
+    group: Group = Group()  # As of the last submission, grade or comment. The student may have moved since.
     submission_comments: tuple[Comment, ...] = ()
     all_submissions: tuple["CanvasSubmission", ...] = ()
 
     @property
     def name(self) -> str:
-        return self.user.name or str(self.user_id)
+        return (self.user and self.user.name) or str(self.user_id)
+
+    @property
+    def files(self) -> tuple[Attachment, ...]:
+        """A link has an attachment too: Canvas's screenshot of the page."""
+        uploaded = self.attachments if self.submission_type in ("online_upload", None) else ()
+        return tuple(sorted(uploaded, key=lambda attachment: attachment.id))
 
     @property
     def file_ids(self) -> tuple[int, ...]:
-        return tuple(sorted(attachment.id for attachment in self.attachments))
+        return tuple(attachment.id for attachment in self.files)
 
     @property
     def ungraded(self) -> bool:
         return self.entered_score is None or self.grade_matches_current_submission is False
 
+    @property
+    def is_floored(self) -> bool:
+        """The late policy took all the points, after which Canvas no longer knows how many there were."""
+        return bool(self.points_deducted) and (self.entered_score or 0) <= (self.points_deducted or 0)
 
-def teams(assignment: Assignment, records: list[CanvasSubmission]) -> list[list[CanvasSubmission]]:
-    """The sets of students that one grade goes to, with the excused last."""
-    by_key: dict[tuple[str, int], list[CanvasSubmission]] = {}
-    for record in records:
-        group = record.group.id if assignment.grades_groups else None
-        by_key.setdefault(("user", record.user_id) if group is None else ("group", group), []).append(record)
-    return [sorted(team, key=lambda record: (bool(record.excused), not record.attachments)) for team in by_key.values()]
+    def holds(self, score: Decimal | None) -> bool:
+        """Whether entering `score` would leave the present grade."""
+        if score is None or self.entered_score is None:
+            return score == self.entered_score
+        deducted = self.points_deducted or 0
+        entered = float(score if score >= deducted else min(score, Decimal(0)) + deducted)
+        # Canvas adds floats, and older versions round them to two places.
+        return any(isclose(self.entered_score, each, abs_tol=1e-9) for each in (entered, round(entered, 2)))
+
+    def is_graded(self, score: Decimal) -> bool:
+        return not self.ungraded and self.holds(score)

@@ -1,9 +1,7 @@
 import pytest
-from fake_canvas import ASSIGNMENT, COURSE, TOKEN
+from fake_canvas import IDS, TOKEN
 
-from pytest_veris.modes.grade.submissions import find
-
-IDS = (f"--course={COURSE}", f"--assignment={ASSIGNMENT}")
+from pytest_veris.modes.grade.submissions import find, read_manifest
 
 
 @pytest.fixture
@@ -94,14 +92,14 @@ def test_a_next_page_on_another_origin_is_refused(canvas, veris_canvas):
     assert canvas.storage.log == []
 
 
-def test_only_submitted_work_is_selected(canvas, download):
+def test_the_excused_are_left_out_and_on_request_the_graded(canvas, download):
     canvas.enrol(1, workflow_state="graded", score=0.0, entered_score=0.0)
     canvas.enrol(2, excused=True)
     canvas.enrol(3, score=5.0, entered_score=5.0)
     for user in (2, 3, 4, 5):
         canvas.submit(user, {"a.c": ""})
     canvas.students[5].update(entered_score=9.0, workflow_state="graded")
-    assert list(download()) == [3, 4, 5]
+    assert download() == {1: "submitted nothing", 3: {"a.c": ""}, 4: {"a.c": ""}, 5: {"a.c": ""}}
     assert list(download("--ungraded")) == [3, 4]
 
 
@@ -141,3 +139,32 @@ def test_a_group_is_downloaded_once(canvas, download):
     for user in (1, 4, 5):
         canvas.submit(user, {"a.c": ""})
     assert list(download()) == [2, 4, 5]
+
+
+def test_every_student_is_accounted_for_and_a_screenshot_is_no_work(canvas, veris_canvas, download, tmp_path):
+    canvas.enrol(1, late=True, seconds_late=90)
+    canvas.submit(1, {"a.c": "work"})
+    canvas.submit(2, {}, "online_text_entry")
+    canvas.submit(3, {"websnappr20260301.png": "picture"}, "online_url")
+    canvas.enrol(4)
+    canvas.enrol(5, excused=True)
+    assert download(status=1) == {
+        1: {"a.c": "work"},
+        2: "submitted a text entry, not a file",
+        3: "submitted a link, not a file",
+        4: "submitted nothing",
+    }
+    printed = veris_canvas("download", *IDS, "--into=hw")[1]
+    assert all(f"student_{user}: " in printed for user in (2, 3, 4, 5))
+    assert "in hw: 1 of 5" in printed
+    student = read_manifest(tmp_path / "hw").downloads[0].student
+    assert (student.late, student.seconds_late) == (True, 90)
+
+
+def test_a_student_is_named_by_id_or_by_a_name_that_fits_one(canvas, veris_canvas, tmp_path):
+    for user in (1, 12, 13):
+        canvas.submit(user, {"a.c": ""})
+    for name, user in (("1", 1), ("Student_1", 1), ("_13", 13)):
+        assert f"student-{user}: 1 of 1" in veris_canvas("download", *IDS, f"--student={name}")[1]
+    assert "fits student_1 (1), student_12 (12), student_13 (13)" in veris_canvas("download", *IDS, "--student=stu")[1]
+    assert 'no student "3"' in veris_canvas("download", *IDS, "--student=3")[1]

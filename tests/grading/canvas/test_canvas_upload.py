@@ -3,42 +3,12 @@ from decimal import Decimal
 
 import msgspec
 import pytest
-from fake_canvas import ASSIGNMENT, COURSE
+from fake_canvas import ASSIGNMENT, COURSE, FAILED
 
 from pytest_veris.canvas.client import Client
 from pytest_veris.canvas.journal import open_journal
-from pytest_veris.results.gradebook import Grade, Gradebook, Origin, Student
+from pytest_veris.results.gradebook import Grade, Origin, Student
 from pytest_veris.skeleton.model import Notice
-
-FAILED = {"comment": "Wrong mean.", "notices": {"mean": Notice("Mean", "Look again.")}}
-
-
-@pytest.fixture
-def work(canvas):
-    """The grade of a student's present work."""
-
-    def work(user, total, **fields):
-        if "attachments" not in canvas.students.get(user, {}):
-            canvas.submit(user, {"a.c": ""})
-        record = canvas.students[user]
-        student = Student(str(user), f"student_{user}", record["attempt"], (record["attachments"][0]["id"],))
-        return Grade(student, None if total is None else Decimal(total), **fields)
-
-    return work
-
-
-@pytest.fixture
-def upload(veris_canvas, tmp_path):
-    def upload(*grades, options=("--yes",), status=0, **fields):
-        book = Gradebook(**{"descriptor": "HW", "skeleton": "hw.json", "disarm": False, "grades": grades} | fields)
-        (tmp_path / "report.json").write_bytes(msgspec.json.encode({"format": 1, "gradebook": book}))
-        code, printed = veris_canvas(
-            "upload", "report.json", f"--course={COURSE}", f"--assignment={ASSIGNMENT}", *options
-        )
-        assert code == status, printed
-        return printed
-
-    return upload
 
 
 def journal_path(canvas):
@@ -49,7 +19,9 @@ def journal_path(canvas):
 def test_a_second_upload_writes_nothing_and_the_journal_has_the_earlier_grade(canvas, work, upload):
     canvas.enrol(1, score=40.0, entered_score=40.0, grade="40", entered_grade="40")
     grades = work(1, "87.5", **FAILED), work(2, 0)
-    assert "student_1   40  87.5  comment, message\nstudent_2    -     0\n" in upload(*grades)
+    assert "student_1   40  87.5  comment, message\nstudent_2    -     0\n" in upload(
+        *grades, options=("--yes", "--overwrite=1")
+    )
     assert canvas.scores == {1: 87.5, 2: 0}
     assert (canvas.comments, canvas.messages) == ([(1, "Wrong mean.")], [(1, "Mean", "Look again.")])
     assert [method for method, _ in canvas.writes] == ["PUT", "POST", "PUT"]
@@ -115,7 +87,7 @@ def test_only_the_work_that_was_graded_gets_the_grade(canvas, work, upload):
     canvas.enrol(4)
     printed = upload(*grades, *(Grade(Student(name, name), Decimal(5)) for name in ("4", "student_a")), status=1)
     assert printed.count("not the work that was graded") == 2
-    assert all(reason in printed for reason in ("needs a person", "submitted no file", "not the Canvas id"))
+    assert all(reason in printed for reason in ("needs a person", "submitted nothing", "not the Canvas id"))
     assert canvas.writes == []
 
 
@@ -135,7 +107,8 @@ def test_groups(canvas, work, upload, individually):
     upload(*grades)
     upload(*grades)
     assert (canvas.scores, canvas.students[1]["excused"]) == ({2: 5, 3: 5}, True)
-    assert [user for user, *_ in canvas.comments] == [user for user, *_ in canvas.messages] == [2, 3]
+    assert [user for user, *_ in canvas.messages] == [2, 3]
+    assert [user for user, *_ in canvas.comments] == ([2, 3] if individually else [1, 2, 3])
     assert [method for method, _ in canvas.writes].count("PUT") == 1 + individually
 
 
