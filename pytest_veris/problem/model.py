@@ -13,6 +13,7 @@ from .globs import matches
 Verdicts = frozenset[Verdict]
 ANY: Verdicts = frozenset({Verdict.AC, Verdict.WA, Verdict.TLE, Verdict.RE, Verdict.MLE, Verdict.OLE})
 DEFAULT_TIME_LIMIT = 5
+DEFAULT_MEMORY_LIMIT = 2048 << 20
 
 
 class Checker(Protocol):
@@ -88,7 +89,7 @@ class Problem(Struct, frozen=True, kw_only=True):
     """For display."""
     data: Group = Group()
     timing: Timing = Timing(DEFAULT_TIME_LIMIT)
-    memory_limit: int = 2048 << 20
+    memory_limit: int = DEFAULT_MEMORY_LIMIT
     output_limit: int | None = None
     """None stands for 64 MiB, or twice the answer if that is more."""
     counts_stderr: bool = False
