@@ -19,7 +19,7 @@ class Option:
 
 
 OPTIONS = (
-    Option("solution", "PATH", JUDGING, "the source to judge, a file or a folder", repeats=True),
+    Option("solution", "PATH", (*JUDGING, CLASS), "the source to judge, a file or a folder", repeats=True),
     Option("data", "PATH", JUDGING, "a folder or a zip of cases (default: the solution's folder)"),
     Option("data_regex", "RE", (SOLUTION,), "only cases whose file name, or with a / whose whole name, matches"),
     Option("input_pattern", "PATTERN", (SOLUTION,), "how inputs are named, such as q*.txt"),
@@ -67,4 +67,5 @@ OPTIONS = (
     Option("share", "PATH", (CLASS,), "a file or folder that students' code may read", repeats=True),
     Option("csv", "OUT", (CLASS,), "write the grades for Canvas's gradebook"),
     Option("gradescope", "OUT", (CLASS,), "write Gradescope's results.json"),
+    Option("feedback", "DIR", (CLASS,), "write each student a page of their own into this folder"),
 )

@@ -80,6 +80,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     share: tuple[Path, ...] = ()
     csv: Path | None = None
     gradescope: Path | None = None
+    feedback: Path | None = None
 
     @property
     def use(self) -> str:
@@ -180,6 +181,10 @@ def _writable_path(text: str, folder: Path) -> Path:
     return path
 
 
+def _writable_folder(text: str, folder: Path) -> Path:
+    return _writable_path("page.html", _path(text, folder)).parent
+
+
 def _checker(text: str, folder: Path) -> str:
     if text.lower() in BUILT_IN_CHECKERS:
         return text.lower()
@@ -210,6 +215,7 @@ def _compiler_flags(text: str, folder: Path) -> tuple[str, ...]:
 _READERS: dict[str, Callable[[str, Path], Any]] = {
     "PATH": _existing_path,
     "OUT": _writable_path,
+    "DIR": _writable_folder,
     "CHECKER": _checker,
     "FILE": _file_name,
     "RE": lambda text, _: re.compile(text).pattern,
