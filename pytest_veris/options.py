@@ -4,7 +4,7 @@ SOLUTION, PACKAGE, STRESS, CLASS = "judging a solution", "verifying packages", "
 ANY = (SOLUTION, PACKAGE, STRESS, CLASS)
 BUILDING = (SOLUTION, PACKAGE, STRESS)
 JUDGING = (SOLUTION, STRESS)
-STARTERS = ("skeleton", "submissions", "generator", "package", "solution", "data")
+STARTERS = ("skeleton", "submissions", "generator", "package", "solution", "command", "data")
 """Any of these makes the run one of ours."""
 LAST_SETTINGS = "veris/settings"
 """Where pytest's cache has the options of the last run."""
@@ -19,7 +19,12 @@ class Option:
 
 
 OPTIONS = (
+<<<<<<< Updated upstream
     Option("solution", "PATH", (*JUDGING, CLASS), "the source to judge, a file or a folder", repeats=True),
+=======
+    Option("solution", "PATH", JUDGING, "a source, or the folder of a program or a whole contest", repeats=True),
+    Option("command", "CMD", (SOLUTION,), "a ready command to judge, in place of a source"),
+>>>>>>> Stashed changes
     Option("data", "PATH", JUDGING, "a folder or a zip of cases (default: the solution's folder)"),
     Option("data_regex", "RE", (SOLUTION,), "only cases whose file name, or with a / whose whole name, matches"),
     Option("input_pattern", "PATTERN", (SOLUTION,), "how inputs are named, such as q*.txt"),

@@ -32,6 +32,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """None, False and () stand for "not given"; each default is applied where the option is used."""
 
     solution: tuple[Path, ...] = ()
+    command: str | None = None
     data: Path | None = None
     data_regex: str | None = None
     input_pattern: str | None = None
@@ -89,7 +90,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             return options.CLASS
         if self.generator or ((self.solution or self.package) and self.stress):
             return options.STRESS
-        return options.PACKAGE if self.package and not self.solution else options.SOLUTION
+        return options.PACKAGE if self.package and not (self.solution or self.command) else options.SOLUTION
 
     @property
     def memory_bytes(self) -> int | None:

@@ -139,9 +139,11 @@ class Problem(Struct, frozen=True, kw_only=True):
 
     errors: list[str] = []
     warnings: list[str] = []
-    """Both say what is wrong with a package."""
+    """Both say what is wrong with a package, or with the data."""
     notes: list[str] = []
     """What somebody who judges a solution on it should know."""
+    is_part_of_folder: bool = False
+    """Other problems' cases lie beside these."""
     whole: "Problem | None" = None
     """The package from which these cases were chosen."""
 

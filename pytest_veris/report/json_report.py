@@ -16,7 +16,14 @@ FORMAT = 1
 def json_report(run: RunResult) -> dict[str, Any]:
     solutions, packages = list(map(_solution, run.solutions)), list(map(_package, run.packages))
     gradebook = {"gradebook": msgspec.to_builtins(run.graded.book)} if run.graded else {}
-    return {"format": FORMAT, "solutions": solutions, "notes": run.notes, "packages": packages, **gradebook}
+    return {
+        "format": FORMAT,
+        "solutions": solutions,
+        "notes": run.notes,
+        "left_out": run.left_out,
+        "packages": packages,
+        **gradebook,
+    }
 
 
 def _package(package: PackageResult) -> dict[str, Any]:
@@ -39,7 +46,6 @@ def _solution(solution: SolutionResult) -> dict[str, Any]:
         "path": solution.path,
         "name": solution.name or None,
         "language": solution.language or None,
-        "problem": solution.problem or None,
         "data": solution.data or None,
         "settings": solution.settings,
         "errors": solution.errors,

@@ -79,5 +79,7 @@ class RunResult(Struct, kw_only=True):
     """Each item is one case of one solution, and each solution gets a final verdict."""
     is_contest: bool = False
     """The solutions are of several problems."""
+    left_out: dict[str, list[str]] = {}
+    """What a contest's folder holds that was not judged, by the reason."""
     packages: list[PackageResult] = []
     graded: ClassResult | None = None

@@ -41,8 +41,6 @@ class SolutionResult(Struct, kw_only=True):
     name: str = ""
     """A submission's within its package, or a student's."""
     language: str = ""
-    problem: str = ""
-    """What a contest's table calls its problem."""
     data: str = ""
     """Which cases it is judged on, for display."""
     settings: list[str] = []
