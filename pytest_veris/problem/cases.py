@@ -44,6 +44,10 @@ class Recipe(Struct, frozen=True):
     """The input is this file of the generator's, and not what it prints."""
     stem: str | None = None
     """The generator may write the case's files under this name."""
+    stdin: Path | None = None
+    """What the generator reads."""
+    answers_on_stderr: bool = False
+    """The answer is what the generator writes to standard error."""
     retries: tuple[Words, ...] = ()
     """Arguments to try in turn if it fails."""
     given: tuple[tuple[str, Path | str], ...] = ()
