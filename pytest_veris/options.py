@@ -19,12 +19,8 @@ class Option:
 
 
 OPTIONS = (
-<<<<<<< Updated upstream
-    Option("solution", "PATH", (*JUDGING, CLASS), "the source to judge, a file or a folder", repeats=True),
-=======
-    Option("solution", "PATH", JUDGING, "a source, or the folder of a program or a whole contest", repeats=True),
+    Option("solution", "PATH", (*JUDGING, CLASS), "a source, or a program's or a contest's folder", repeats=True),
     Option("command", "CMD", (SOLUTION,), "a ready command to judge, in place of a source"),
->>>>>>> Stashed changes
     Option("data", "PATH", JUDGING, "a folder or a zip of cases (default: the solution's folder)"),
     Option("data_regex", "RE", (SOLUTION,), "only cases whose file name, or with a / whose whole name, matches"),
     Option("input_pattern", "PATTERN", (SOLUTION,), "how inputs are named, such as q*.txt"),
