@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -8,13 +9,35 @@ import pytest
 
 from pytest_veris.errors import SetupError
 from pytest_veris.judge.run import sandbox
-from pytest_veris.judge.run.sandbox import MAX_PROCESSES, Sandbox
+from pytest_veris.judge.run.sandbox import MAX_PROCESSES, SCRATCH_BYTES, Sandbox
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is for Linux")
 
 
+WITHOUT_SIZE = """#!/bin/sh
+for word; do case $word in --help) exit;; --size) echo "bwrap: Unknown option --size" >&2; exit 1;; esac; done
+exec {} "$@"
+"""
+
+
 @pytest.fixture
-def run(tmp_path):
+def put_first(tmp_path, monkeypatch):
+    def put_first(script):
+        path = write(tmp_path / "first/bwrap", script.format(shutil.which("bwrap")))
+        monkeypatch.setenv("PATH", f"{path.parent}{os.pathsep}{os.environ['PATH']}")
+        return str(path)
+
+    return put_first
+
+
+@pytest.fixture(params=["installed", "without --size"])
+def run(request, tmp_path, put_first):
+    """The second stands in for Ubuntu 22.04's bubblewrap."""
+    if request.param != "installed":
+        if sandbox.APPARMOR_SWITCH.exists() and os.geteuid():
+            pytest.skip("AppArmor may leave namespaces to bubblewrap alone")
+        first = put_first(WITHOUT_SIZE)
+        assert first in Sandbox([]).wrap(["true"], tmp_path / "first")
     (tmp_path / "work").mkdir()
 
     def run(box, *argv, readable=()):
@@ -81,6 +104,36 @@ def test_a_compiler_under_the_home_folder_works_and_its_neighbours_are_hidden(ru
 
 @pytest.mark.parametrize(("bwrap", "reason"), [(None, "bwrap is missing"), ("/bin/false", "does not start")])
 def test_without_a_sandbox_the_error_names_both_cures(monkeypatch, bwrap, reason):
-    monkeypatch.setattr(sandbox.shutil, "which", lambda name, **_: bwrap if name == "bwrap" else Path("/usr/bin", name))
+    monkeypatch.setattr(sandbox.shutil, "which", lambda name, **_: bwrap if name == "bwrap" else f"/usr/bin/{name}")
     with pytest.raises(SetupError, match=f"(?s){reason}.*bubblewrap.*--veris-sandbox=off"):
+        Sandbox([])
+
+
+def test_scratch_folders_are_bounded_and_start_empty(run, tmp_path):
+    hidden = write(tmp_path / "course/class/other", "").parent
+    box = Sandbox([], shared=[hidden.parent], hidden=[hidden])
+    script = f"stat -f -c '%b %S' /tmp /dev/shm ~; ls /dev/shm; touch /dev/shm/left; head -c 9999 /dev/zero >{hidden}/a"
+    for _ in range(2):
+        done = run(box, "sh", "-c", script)
+        sizes = [int(blocks) * int(size) for blocks, size in map(str.split, done.stdout.splitlines())]
+        assert (sizes, done.returncode != 0) == ([SCRATCH_BYTES] * 3, True)
+
+
+def test_the_code_has_no_privileges(run):
+    shown = run(Sandbox([]), "sh", "-c", "id -u; grep -E 'Cap(Eff|Prm)' /proc/self/status").stdout.split()
+    assert shown[0] != "0"
+    assert [int(each, 16) for each in shown[2::2]] == [0, 0]
+
+
+def test_the_first_bubblewrap_on_the_path_is_used_if_it_starts(put_first, tmp_path):
+    first = put_first('#!/bin/sh\nexec {} "$@"')
+    assert first in Sandbox([]).wrap(["true"], tmp_path / "first")
+    write(Path(first), "#!/bin/sh\nexit 1")
+    assert first not in Sandbox([]).wrap(["true"], tmp_path / "first")
+
+
+def test_under_apparmor_the_error_names_the_profile(monkeypatch, tmp_path):
+    monkeypatch.setattr(sandbox, "APPARMOR_SWITCH", write(tmp_path / "switch", "1\n"))
+    monkeypatch.setattr(sandbox.shutil, "which", lambda name, **_: "/bin/false")
+    with pytest.raises(SetupError, match=r"(?s)apparmor_parser -r \S*bwrap-userns-restrict.*--veris-sandbox=off"):
         Sandbox([])

@@ -9,13 +9,15 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatch
 from glob import glob
 from pathlib import Path
 from typing import Literal
 
 from pytest_veris.errors import SetupError
+
+from .installation import needs
 
 Rule = Literal["keep", "show", "write", "hide", "scratch"]
 
@@ -38,16 +40,17 @@ SYSTEM = (
 )
 SOURCES = ("/usr/src/*", "/usr/local/src/*")
 """Container images keep people's own files there."""
-LIBRARIES = ("lib", "lib32", "lib64", "libexec", "include")
-INSTALLATION = (
-    *(*LIBRARIES, "bin", "share", "conf", "release", "*-linux-*", "pyvenv.cfg"),
-    *("shims", "version", "versions", "installs", "plugins", "*env.d"),
-)
-"""What a toolchain or a version manager needs of its folder. The rest may be private, as Cargo's credentials are."""
 VARIABLES = (
     *("PATH", "HOME", "LANG", "LC_*", "TZ", "CLASSPATH", "CPATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "PYTHONPATH"),
     *("JAVA_HOME", "GOROOT", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "*ENV_VERSION"),
 )
+SIZED = f'{{}} -t tmpfs -o size={SCRATCH_BYTES} tmpfs /sys && {{}} -m 1777 /sys/0 /sys/1 /sys/2 && exec "$@"'
+"""Bubblewrap 0.6 cannot limit a tmpfs. It is handed one, mounted privately over a folder that nothing inside needs."""
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+APPARMOR_CURE = """AppArmor restricts user namespaces here, as on Ubuntu 24.04. Allow them to /usr/bin/bwrap:
+  sudo apt install bubblewrap apparmor-profiles
+  sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/
+  sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"""
 CURE = "Or pass --veris-sandbox=off, which lets the code do anything that you can."
 
 
@@ -56,16 +59,14 @@ class Sandbox:
         """`shared` paths are readable. `hidden` ones are not, even where they lie in a folder that is."""
         kept = {name: value for name, value in os.environ.items() if any(fnmatch(name, each) for each in VARIABLES)}
         # Bubblewrap's own environment can be read from inside, so --clearenv would come too late.
-        self._start = [_tool("env"), "-i", "LANG=C.UTF-8", *map("=".join, kept.items()), _tool("bwrap"), *ISOLATION]
+        self._clean = [_tool("env"), "-i", "LANG=C.UTF-8", *map("=".join, kept.items())]
         self._prlimit = _tool("prlimit")
         # Root is exempt from the limit on processes and owns the devices, so its commands run as someone else.
         self._setpriv = _tool("setpriv") if sys.platform != "win32" and os.geteuid() == 0 else None
         self._users = itertools.count(os.getpid())
         system = [Path(path) for pattern in SYSTEM for path in glob(pattern)]
         sources = {Path(path).parent for pattern in SOURCES for path in glob(pattern)}
-        rules: dict[Path, Rule] = dict.fromkeys(
-            [*system, *(path for name in programs for path in _needs(name))], "keep"
-        )
+        rules: dict[Path, Rule] = dict.fromkeys([*system, *(path for name in programs for path in needs(name))], "keep")
         rules |= {Path(os.path.abspath(path)): "show" for path in shared}
         rules |= {path.resolve(): "hide" for path in (*sources, *hidden) if path.exists()}
         rules |= {path: "scratch" for path in (Path("/tmp"), Path("/dev/shm"), Path.home()) if path != Path("/")}
@@ -73,8 +74,14 @@ class Sandbox:
         for path, rule in sorted(rules.items()):
             if rule == "scratch" or self.shows(path) == (rule == "hide"):
                 self._rules[path] = rule
-                self._start += _mount(path, rule)
-        self._try()
+        # AppArmor's profile is for the system's bubblewrap, so that one may start where the first on PATH does not.
+        for bwrap in dict.fromkeys(filter(None, (_on_path("bwrap"), _tool("bwrap")))):
+            self._start, self._end = self._frame(bwrap)
+            if (failure := self._try()) is None:
+                return
+        is_restricted = APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1"
+        needed = "It needs bubblewrap 0.6 or later, and the right to make namespaces (in Docker, --privileged)."
+        raise SetupError(f"The sandbox does not start: {failure}\n{APPARMOR_CURE if is_restricted else needed}\n{CURE}")
 
     def shows(self, path: Path) -> bool:
         rule = next((self._rules[each] for each in (path, *path.parents) if each in self._rules), None)
@@ -86,12 +93,32 @@ class Sandbox:
         mounts += [*_mount(folder, "write"), "--chdir", str(folder)]
         return self._command(argv, mounts, self._hand_over(folder) if self._setpriv else 0)
 
+    def _frame(self, bwrap: str) -> tuple[list[str], list[str]]:
+        """The words before and after a command's own mounts."""
+        has_size = b"--size" in subprocess.run([bwrap, "--help"], capture_output=True).stdout
+        start, closed, scratch = [*self._clean, bwrap, *ISOLATION], ["/dev", "/"], itertools.count()
+        if not has_size:
+            script = SIZED.format(shlex.quote(_tool("mount")), shlex.quote(_tool("mkdir")))
+            as_root = [] if self._setpriv else ["--map-root-user"]
+            start[:0] = [_tool("unshare"), "--mount", *as_root, "/bin/sh", "-c", script, "sh"]
+            if as_root and sys.platform != "win32":
+                start += ["--uid", str(os.getuid()), "--gid", str(os.getgid()), "--cap-drop", "ALL"]
+        for path, rule in self._rules.items():
+            if has_size or rule not in ("scratch", "hide") or (rule == "hide" and not path.is_dir()):
+                start += _mount(path, rule)
+            elif rule == "scratch":
+                start += ["--dir", str(path.parent), "--bind", f"/sys/{next(scratch)}", str(path)]
+            else:
+                start += ["--tmpfs", str(path)]
+                closed.append(str(path))
+        return start, [word for path in closed for word in ("--remount-ro", path)]
+
     def _command(self, argv: Sequence[str], mounts: list[str], user: int) -> list[str]:
         rights, launcher = ["--unshare-user"], [self._prlimit, f"--nproc={MAX_PROCESSES}", "--"]
         if self._setpriv:
             rights = ROOT_RIGHTS
             launcher[:0] = [self._setpriv, f"--reuid={user}", f"--regid={user}", "--clear-groups", "--inh-caps=-all"]
-        return [*self._start, *rights, *mounts, "--remount-ro", "/dev", "--remount-ro", "/", "--", *launcher, *argv]
+        return [*self._start, *rights, *mounts, *self._end, "--", *launcher, *argv]
 
     def _hand_over(self, folder: Path) -> int:
         """Give the folder to a user of its own, so that one program's processes do not count against another's."""
@@ -102,54 +129,25 @@ class Sandbox:
                     os.lchown(path, user, user)
         return user
 
-    def _try(self) -> None:
+    def _try(self) -> str | None:
+        """Why it does not start, if it does not."""
         command = self._command(["/bin/true"], [], SPARE_USERS[0])
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, cwd="/")
-        if done.returncode:
-            raise SetupError(
-                f"The sandbox does not start: {done.stderr.decode(errors='replace').strip()}\n"
-                "It needs bubblewrap 0.7 or later, and the right to make namespaces (in Docker, --privileged).\n" + CURE
-            )
+        return done.stderr.decode(errors="replace").strip() if done.returncode else None
+
+
+def _on_path(name: str) -> str | None:
+    """Never in a relative folder, which could be a student's."""
+    return shutil.which(name, path=os.pathsep.join(filter(os.path.isabs, os.get_exec_path())))
 
 
 def _tool(name: str) -> str:
-    if path := shutil.which(name, path="/usr/bin:/bin") or shutil.which(name):
+    if path := shutil.which(name, path="/usr/bin:/bin") or _on_path(name):
         return path
     raise SetupError(
         f"There is no sandbox here: {name} is missing.\n"
         f"On Linux or WSL, install bubblewrap and util-linux (sudo apt install bubblewrap util-linux).\n{CURE}"
     )
-
-
-def _needs(name: str) -> Iterator[Path]:
-    """What a program needs: its installation, and those of the links and the interpreter that it leads to."""
-    pending, seen = [name], set()
-    while pending:
-        if not (found := shutil.which(pending.pop())) or not os.path.isabs(found) or found in seen:
-            continue
-        seen.add(found)
-        program = Path(found)
-        yield from _installation(program)
-        if program.is_symlink():
-            pending += [os.path.normpath(program.parent / program.readlink()), os.path.realpath(program)]
-        elif os.access(program, os.R_OK):
-            with program.open("rb") as file:
-                first_line = file.readline(256)
-            pending += os.fsdecode(first_line[2:]).split()[:2] if first_line.startswith(b"#!") else []
-
-
-def _installation(program: Path) -> Iterator[Path]:
-    in_bin = program.parent.name in ("bin", "shims")
-    root = program.parent.parent if in_bin else program.parent
-    personal = root == Path.home() / ".local" or Path.home().is_relative_to(root)
-    parts = INSTALLATION if in_bin and not personal else LIBRARIES
-    yield program
-    yield from (path for pattern in parts for path in root.glob(pattern))
-    if (root / "pkg/tool").is_dir() or (root / "Cellar").is_dir():  # Go and Homebrew use all of their folders.
-        yield root
-    rustup = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
-    if program.with_name("rustup").exists() and rustup.exists():
-        yield rustup
 
 
 def _mount(path: Path, rule: Rule) -> list[str]:
