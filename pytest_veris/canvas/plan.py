@@ -78,7 +78,7 @@ class Planner:
         self._by_files: dict[tuple[int, ...], list[Grade]] = defaultdict(list)
         for grade in book.grades:
             self._by_student[grade.student.canvas_id].append(grade)
-            if assignment.grades_groups and grade.student.file_ids:
+            if assignment.grades_groups and grade.student.file_ids and grade.total is not None:
                 self._by_files[grade.student.file_ids].append(grade)
 
     def strangers(self, teams: Sequence[Team]) -> list[Skip]:
@@ -125,7 +125,9 @@ class Planner:
             if grade.student.attempt in (None, record.attempt) and grade.student.file_ids in ((), files)
         ]
         # The report may name a student who has left the group since.
-        fitting += [grade for grade in self._by_files.get(files, ()) if grade.student.canvas_id not in records]
+        fitting = fitting or [
+            grade for grade in self._by_files.get(files, ()) if grade.student.canvas_id not in records
+        ]
         if not fitting:
             return (
                 "the work in Canvas is not the work that was graded; download it again" if own else "not in this report"

@@ -32,6 +32,8 @@ def test_another_groups_work_earns_a_group_nothing(canvas, work, upload):
     canvas.groups[1] = 8
     assert "another group's" in upload(seven, status=1)
     assert canvas.scores == {2: 40}
+    upload(work(1, None, withheld="another group's"), work(2, 50), status=1)
+    assert canvas.scores == {2: 50}
 
 
 def test_one_who_joins_gets_the_grade_and_one_who_leaves_keeps_the_work(canvas, work, upload):
