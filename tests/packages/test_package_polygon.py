@@ -124,3 +124,18 @@ def test_a_damaged_descriptor_never_gives_a_traceback(project, data):
     new = data.draw(st.sampled_from(["", "0", "-1", "nan", "%s%s", "%(a)d", "'", "/", "<x/>", "1e999", "é"]))
     with contextlib.suppress(SetupError):
         assert read_package(write(project, {"problem.xml": XML.replace(old, new, 1)})).timing.given > 0
+
+
+def test_a_checker_that_asks_gets_the_testset_and_the_group(project, verify):
+    assert read_package(write(project)).cases[0].checker_args == ()
+    check = STANDARD["files/check.py"].replace("a != b", "a != b and sys.argv[sys.argv.index('--group') + 1] == 'a'")
+    write(project, {"files/check.py": check})
+    verdicts = project.judge("p/solutions/late.py", "--veris-data=p/tests").verdicts
+    assert set(verdicts.values()) == {"AC"}
+
+
+@pytest.mark.needs("gcc")
+def test_a_wrong_answer_from_a_32_bit_compilers_floats_gets_a_hint(project, verify):
+    solution = '<solution tag="accepted"><source path="solutions/a.c" type="c.gcc"/></solution></solutions>'
+    write(project, {"problem.xml": XML.replace("</solutions>", solution), "solutions/a.c": "int main() { double x; }"})
+    assert "x87" in verify("-k", "a.c").text
