@@ -33,7 +33,7 @@ HASHES = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in FILE
 PROBLEM = {
     "info.toml": INFO,
     "hash.json": json.dumps(HASHES),
-    "../../common/testlib.h": '#include <stdio.h>\n'
+    "../../common/testlib.h": "#include <stdio.h>\n"
     'inline int number(FILE* f) { int n = -1; fscanf(f, "%d", &n); return n; }\n',
     "gen/example_00.in": "1\n",
     "gen/random.cpp": '#include "testlib.h"\n#include "../params.h"\n'

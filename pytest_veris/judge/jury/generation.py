@@ -17,6 +17,7 @@ from pytest_veris.results.case import CaseResult, Verdict
 
 TOOL_LIMITS = Limits(time=60, output=1024 * MIB)
 """For validators, generators and graders."""
+ANSWERED = ".answered"
 STDERR_SHOWN = 1000
 
 
@@ -28,10 +29,23 @@ def compiled(program: Program) -> Program:
 
 
 def generate(
-    environment: Environment, generator: Program, args: Words, folder: Path, printed: Path, limits: Limits = TOOL_LIMITS
+    environment: Environment,
+    generator: Program,
+    args: Words,
+    folder: Path,
+    printed: Path,
+    limits: Limits = TOOL_LIMITS,
+    stdin: Path | None = None,
+    answers: bool = False,
 ) -> None:
-    """Run it in `folder`, where it may write files. Raises JudgeError if it fails."""
-    run = environment.runner.run(environment.command(generator, folder, limits, args, stdout=printed))
+    """Run it in `folder`, where it may write files. Raises JudgeError if it fails.
+
+    If it `answers`, all of its standard error is left there, as `ANSWERED`.
+    """
+    command = environment.command(generator, folder, limits, args, stdin, printed)
+    if answers:
+        command = replace(command, argv=["sh", "-c", f'exec "$@" 2>{ANSWERED}', "sh", *command.argv])
+    run = environment.runner.run(command)
     if not run.succeeded:
         line, stderr = shlex.join([generator.source.path.stem, *args]), generator.shorten(run.stderr)
         message = f"the generator {generator.source.path.name} failed: {describe_failure(run, generator)}"

@@ -21,17 +21,24 @@ from pytest_veris.problem.cases import Case, Code, Recipe, Words
 from pytest_veris.problem.model import Problem
 from pytest_veris.text import some
 
-from .generation import compiled, generate, generated_input, make_answer
+from .generation import ANSWERED, compiled, generate, generated_input, make_answer
 
 PRINTED = ".printed"
 Made = dict[str, Path]
 """A case's files, by extension."""
-Call = tuple[Code, tuple[Words, ...]]
-"""A generator, with the arguments that it is tried with. One call may write the files of many cases."""
 
 STALE_INPUT = "these inputs are not what their recipes make (delete them, or run `veris generate`)"
 STALE_ANSWER = "these answers are not what their recipes make, and are used as they are"
 WRONG_HASH = "these files do not have the hash that the package records"
+
+
+class Call(Struct, frozen=True):
+    """One run of a generator, which may write the files of many cases."""
+
+    generator: Code
+    attempts: tuple[Words, ...]
+    stdin: Path | None
+    answers: bool
 
 
 class Generated(Struct):
@@ -103,18 +110,20 @@ class Generation:
                 self._reruns[first] = submit(self._generate, building, first, "again")
 
     def _generate(self, building: Future[Program], call: Call, attempt: str = "") -> Path:
-        generator = compiled(building.result())
+        generator, stdin, answers = compiled(building.result()), call.stdin, call.answers
 
         def run(args: Words) -> Path:
             return self._cached(
-                (generator.build.fingerprint, args, attempt),
-                lambda folder: generate(self._environment, generator, args, folder, folder / PRINTED),
+                (generator.build.fingerprint, args, attempt, stdin and self._environment.content(stdin), answers),
+                lambda folder: generate(
+                    self._environment, generator, args, folder, folder / PRINTED, stdin=stdin, answers=answers
+                ),
             )
 
-        for args in call[1][:-1]:
+        for args in call.attempts[:-1]:
             with suppress(JudgeError):
                 return run(args)
-        return run(call[1][-1])
+        return run(call.attempts[-1])
 
     def _finish(self, recipe: Recipe, case: Case) -> Future[Made]:
         """Waits for the input, and queues the answer."""
@@ -138,6 +147,7 @@ class Generation:
             if ".yaml" in made and b"args" in made[".yaml"].read_bytes():
                 raise SetupError(f"{name}: arguments in a .yaml file that a generator writes are not supported.")
             made[".in"] = generated_input(recipe, folder, folder / PRINTED)
+            made |= {".ans": folder / ANSWERED} if recipe.answers_on_stderr else {}
         return made | {kind: each if isinstance(each, Path) else self._file_of(each) for kind, each in recipe.given}
 
     def _file_of(self, text: str) -> Path:
@@ -178,7 +188,7 @@ class Generation:
                 first, second = (self._contents(each.result()) for each in (self._runs[call], rerun))
                 if first != second:
                     text = "these generators make other data each time (seed them from their arguments)"
-                    self._errors[text].append(call[0].path.name)
+                    self._errors[text].append(call.generator.path.name)
 
     def _contents(self, folder: Path) -> list[str]:
         return [self._environment.content(path) for path in (folder / PRINTED, *sorted(folder.glob("[!.]*")))]
@@ -207,7 +217,7 @@ class Generation:
 
 def _call(recipe: Recipe) -> Call:
     assert recipe.generator
-    return recipe.generator, (recipe.args, *recipe.retries)
+    return Call(recipe.generator, (recipe.args, *recipe.retries), recipe.stdin, recipe.answers_on_stderr)
 
 
 def _listed(findings: dict[str, list[str]]) -> list[str]:
