@@ -51,6 +51,8 @@ def read_kattis(root: Path) -> Problem:
     _check_contents(files, package)
     comparison = NoChecker() if package.interactor else package.comparison
     timing = replace(package.timing, contest=domjudge.time_limit(root))
+    if timing.given and timing.contest and timing.given != timing.contest:
+        files.warn(file, f"its time_limit of {timing.given:g} s counts, but DOMjudge's files say {timing.contest:g} s")
     submissions = tuple(with_expected_grades(files, package))
     return with_languages(files, replace(package, comparison=comparison, timing=timing, submissions=submissions))
 
