@@ -39,7 +39,8 @@ class _Solution(Struct, forbid_unknown_fields=True):
     allow_tle: bool = False
     function: bool = False
     wrong: bool = False
-    """An older key, which generate.py no longer reads."""
+    number: int = 0
+    """Published problems have these two, which generate.py does not read."""
 
 
 class _Info(Struct, forbid_unknown_fields=True):
@@ -80,8 +81,8 @@ class _LibraryReader:
         is_written = (self.root / HEADER).is_file()
         if is_written and cleaned_text(self.root / HEADER) != header:
             self.errors.append(f"{HEADER}: is not what {MANIFEST} says, and would be built in its place (delete it)")
-        self._note_unused("gen", {f"{case.name}.in" for case in cases} | {each.name for each in info.tests})
-        self._note_unused("sol", {MAIN, *(each.name for each in info.solutions)})
+        self._note_unused("gen", ".in", {f"{case.name}.in" for case in cases} | {each.name for each in info.tests})
+        self._note_unused("sol", ".py", {MAIN, *(each.name for each in info.solutions)})
         return Problem(
             root=self.root,
             format="library-checker",
@@ -167,9 +168,9 @@ class _LibraryReader:
             if each.name != MAIN:
                 yield Submission(each.name, code, "accepted" if is_right else "other", (right if is_right else rule,))
 
-    def _note_unused(self, folder: str, used: set[str]) -> None:
+    def _note_unused(self, folder: str, suffix: str, used: set[str]) -> None:
         for path in entries(self.root / folder):
-            if path.suffix in (".cpp", ".in", ".py") and path.name not in used:
+            if path.suffix in (".cpp", suffix) and path.name not in used:
                 self.warnings.append(f"{folder}/{path.name}: {MANIFEST} does not list it, so it is not used")
 
 

@@ -11,7 +11,7 @@ from pytest_veris.results.case import Verdict
 
 from .files import Files
 from .schema import Demands, SubmissionEntry
-from .tags import expected_results, verdicts
+from .tags import expected_results, may_not_compile, verdicts
 
 NOTES = (".md", ".txt", ".pdf", ".h", ".hpp")
 LEGACY_FOLDERS = {
@@ -90,7 +90,10 @@ def _programs(files: Files) -> Iterator[tuple[str, Path]]:
         if folder.is_file() and folder.name != "submissions.yaml":
             files.warn(folder, "is not judged; a submission belongs in a folder such as submissions/accepted")
         for path in files.entries(folder):
-            yield f"{folder.name}/{path.name}", path
+            if may_not_compile(path):
+                files.warn(path, "is not judged, as its @EXPECTED_RESULTS@ allows a compile error")
+            else:
+                yield f"{folder.name}/{path.name}", path
 
 
 def _parse_entry(

@@ -25,6 +25,7 @@ TAGGED = VERDICTS | {
     **dict.fromkeys(("WRONG-ANSWER", "NO-OUTPUT"), VERDICTS["WA"]),
     **dict.fromkeys(("TIMELIMIT", "TIME-LIMIT-EXCEEDED"), VERDICTS["TLE"]),
     **dict.fromkeys(("RUN-ERROR", "RUN-TIME-ERROR", "MEMORY-LIMIT", "MLE"), VERDICTS["RTE"]),
+    "COMPILER-ERROR": {Verdict.CE},
     "OUTPUT-LIMIT": {Verdict.OLE},
 }
 
@@ -41,6 +42,10 @@ def expected_results(files: Files, program: Path, usual: Verdicts | None) -> Ver
         files.warn(program, f"@EXPECTED_RESULTS@ says {', '.join(words)}, unlike its folder; the folder counts")
         return None
     return verdicts(words)
+
+
+def may_not_compile(program: Path) -> bool:
+    return "COMPILER-ERROR" in _tag(Files(program.parent), program, "@EXPECTED_RESULTS@")
 
 
 def with_expected_grades(files: Files, package: Problem) -> Iterator[Submission]:
