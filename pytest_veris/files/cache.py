@@ -15,9 +15,11 @@ from pathlib import Path
 
 import msgspec
 
-from .scratch import remove
+from .scratch import ABANDONED_AFTER, remove
 
-MANIFEST = ".veris-manifest"
+OWN_PREFIX = ".veris-"
+"""Of the files in an entry that are for veris alone."""
+MANIFEST = f"{OWN_PREFIX}manifest"
 MAX_BYTES = 2 << 30
 LEAST_ROOM = 64 << 20
 IN_USE_SECONDS = 600
@@ -49,6 +51,7 @@ class Cache:
         """`spare` is a folder that serves, for this run, when `home` cannot be written or is full."""
         self._max_bytes = max_bytes
         self._has_grown = False
+        self._temporary: list[Path] = []
         self.root = home / "entries-1"
         self.is_lasting = False
         with suppress(OSError):
@@ -78,6 +81,19 @@ class Cache:
             yield folder
         finally:
             remove(folder)
+
+    def temporary(self) -> Path:
+        """An empty folder that lasts until `trim`. Unlike /tmp on some systems, it lets programs run."""
+        folder = Path(tempfile.mkdtemp(prefix=DRAFT_PREFIX, dir=self.root))
+        self._temporary.append(folder)
+        return folder
+
+    def keep_for_now(self, draft: Path) -> Path:
+        """Keep a draft for this run alone."""
+        return draft.rename(self.temporary() / "kept")
+
+    def discard(self, key: str) -> None:
+        self._discard(self.root / key)
 
     def publish(self, draft: Path, key: str) -> Path:
         (draft / MANIFEST).write_bytes(msgspec.msgpack.encode(_survey(draft)))
@@ -114,7 +130,9 @@ class Cache:
             self.publish(draft, key)
 
     def trim(self) -> None:
-        """Evict the entries that were used longest ago. It costs a full listing, so it is done now and then."""
+        """End the run. Evicting the entries that were used longest ago costs a listing, so it is done now and then."""
+        while self._temporary:
+            remove(self._temporary.pop())
         stamp = self.root / ".trimmed"
         with suppress(OSError):
             if not self._has_grown or (stamp.exists() and _age(stamp) < IN_USE_SECONDS):
@@ -126,7 +144,7 @@ class Cache:
                     total += sum(max(size, 4096) for size, _ in _read_manifest(entry).values()) + 8192
                     is_wanted = total <= self._max_bytes
                 except (OSError, msgspec.DecodeError):
-                    is_wanted = False  # the draft of a run that was killed
+                    is_wanted = age < ABANDONED_AFTER  # the draft of a long run, or of one that was killed
                 if not is_wanted and age > IN_USE_SECONDS:
                     self._discard(entry)
 

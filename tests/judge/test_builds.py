@@ -287,8 +287,7 @@ def test_a_precompiled_header_changes_nothing_but_the_time(bench):
     def build(name, start="#include <bits/stdc++.h>"):
         body = f"int main() {{ std::vector<int> v(1); std::cout << sizeof v; }} // {bench.folder} {time.time()}"
         program = bench.build(name, f"{start}\n{body}")
-        # A compiler does not list the headers that came precompiled.
-        return program, program.build.ok and b"stl_vector.h" not in (program.folder / "veris.d").read_bytes()
+        return program, "prelude.h" in program.build.commands[-1]
 
     plain, _ = build("a.cpp")
     size = bench.judge(plain).evidence.output.data

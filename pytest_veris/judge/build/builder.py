@@ -1,11 +1,10 @@
 """Building a source, or finding the build in the cache."""
 
 import hashlib
+import json
 import os
-import re
-import shlex
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,39 +12,39 @@ import msgspec
 from msgspec.structs import replace
 
 from pytest_veris.errors import JudgeError, unreadable
-from pytest_veris.files.cache import Cache, digest
+from pytest_veris.files.cache import OWN_PREFIX, Cache, digest
 from pytest_veris.files.scratch import Scratch
-from pytest_veris.judge.run import MIB, Command, Limits, Run, Runner
-from pytest_veris.results.case import Build
+from pytest_veris.judge.run import Runner
 
-from . import includes, jvm
-from .languages import fill
-from .precompiled import UNUSABLE, Precompiled
-from .program import BINARY, SUPPORT, Program, Source
+from .compilation import Compilation
+from .dependencies import Dependencies
+from .instances import Instances
+from .precompiled import Precompiled
+from .program import Layout, Program, Source
+from .projects import build_project, manifest_of
 from .staging import Staged
+from .steps import Confine, Steps, Tools
+from .surroundings import named_by, surroundings
 from .toolchain import Toolchains
 
-RECORD = ".veris-build"
-LIMITS = Limits(counts_threads=False, memory=4096 * MIB, stack=64 * MIB, output=1024 * MIB)
-OUTPUT_KEPT = 64 * 1024
-MACHINE_FAULT = re.compile(r"No space left on device|Disk quota exceeded|Cannot allocate memory|Killed signal")
-SEARCH_PATH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "JAVA_HOME")
-
-Confine = Callable[[Command, list[Path]], Command]
+RECORD = f"{OWN_PREFIX}build"
+ATTEMPTS = 3
+NO_MAIN = "No class has a `public static void main(String[] args)`."
 
 
 class BuildRecord(msgspec.Struct):
     """What a build leaves beside its program."""
 
     output: str
-    main_class: str
+    commands: list[str]
+    layout: Layout
 
 
 class Builder:
     def __init__(self, runner: Runner, scratch: Scratch, cache: Cache, confine: Confine) -> None:
         self.toolchains = Toolchains(runner, scratch, cache)
         self.precompiled = Precompiled(cache)
-        self.runner, self.scratch, self.cache, self.confine = runner, scratch, cache, confine
+        self._tools = Tools(runner, scratch, cache, confine, self.toolchains, self.precompiled)
 
     def build(self, source: Source) -> Program:
         """A source that does not compile gives a program whose `build.ok` is false.
@@ -53,13 +52,20 @@ class Builder:
         Raises SetupError if a compiler or a file is missing, and JudgeError if the machine fails.
         """
         with _translated_errors(source):
-            return _Building(self, source).program()
+            is_confined = self._tools.confines(source)
+            if not is_confined and (program := build_project(self._tools, source)):
+                return program
+            for _ in range(ATTEMPTS):
+                if program := _Building(self._tools, source, is_confined).program():
+                    return program
+            raise JudgeError(f"the files of {source.path.name} kept changing while it was built")
 
     def check(self, source: Source) -> None:
         """Raise the SetupError that a build would, without waiting for one."""
         with _translated_errors(source):
             self.toolchains.find(source.language)
-            Staged(source)
+            if not manifest_of(source):
+                Staged(source)
 
 
 @contextmanager
@@ -73,142 +79,91 @@ def _translated_errors(source: Source) -> Iterator[None]:
 
 
 class _Building:
-    def __init__(self, builder: Builder, source: Source) -> None:
-        self._started = time.monotonic()
-        self._builder, self._cache, self._source = builder, builder.cache, source
-        self._language = language = source.language
-        self._toolchain = builder.toolchains.find(language)
-        self._staged = Staged(source)
-        self._headers = includes.nearby_headers(self._staged, language)
-        own_flags = shlex.split(f"{language.flags} {language.debug_flags if source.debug else ''}")
-        chosen = builder.toolchains.choose_flags(language, source.debug)
-        self._flags = [*_not_overruled(chosen, [*own_flags, *source.flags]), *own_flags, *source.flags]
+    def __init__(self, tools: Tools, source: Source, is_confined: bool) -> None:
+        self._tools, self._cache, self._source = tools, tools.cache, source
+        self._staged = staged = Staged(source)
+        self._steps = Steps(tools, source, staged.origin, staged.files)
+        language, flags = source.language, self._steps.flags
+        texts = [staged.files[name] for name in staged.sources]
+        self._is_known = language.lists_reads or bool(language.reaches_out and not language.reaches_out_of(texts))
+        # Headers are found beside a source even if it stands alone: packages share them that way.
+        self._is_apart = is_confined or (staged.stands_alone and "{origin}" not in language.dependencies)
+        if is_confined:
+            staged.add_libraries(named_by(texts, surroundings(staged.origin, language), language))
+        elif not staged.stands_alone and (not self._is_known or (language.in_place and not staged.is_as_saved())):
+            staged.add_libraries(surroundings(staged.origin, language))
         self._key = digest(
-            (language.compile, language.run, self._toolchain, self._flags, source.entry, self._staged.main),
-            [(name, hashlib.sha256(data).digest()) for name, data in self._staged.files.items()],
-            [os.path.relpath(header, self._staged.origin) for header in self._headers],
-            [os.environ.get(name) for name in SEARCH_PATH_VARIABLES],
-            [(flag, os.stat(flag).st_mtime_ns) for flag in self._flags if os.path.isabs(flag) and os.path.exists(flag)],
+            (language.recipe(), self._steps.toolchain, flags.words, flags.linked, flags.search, self._is_apart),
+            (source.entry, staged.main, sorted(source.substitutions.items())),
+            [(name, hashlib.sha256(staged.files[name]).digest()) for name in self._decisive()],
         )
+        self._key_here = digest(self._key, staged.origin, os.getcwd())
 
-    def program(self) -> Program:
-        # What a source includes is known only once it is built, so its key leads to that list, and both to the build.
-        if (listed := self._cache.read(self._key)) is not None:
-            included = [os.fsdecode(name) for name in listed.split(b"\0") if name]
-            if entry := self._cache.find(self._full_key(included)):
-                return self._built(entry, included, cached=True)
+    def program(self) -> Program | None:
+        """None if a file was saved while the compiler may have been reading it."""
+        # What a source needs is known only once it is built, so its key leads to that list, and both to the build.
+        for key in (self._key_here, self._key):
+            if listed := self._cache.read(key):
+                dependencies = Dependencies.loads(listed)
+                state = dependencies.digest(self._staged.origin)
+                if entry := self._cache.find(digest(key, state)):
+                    return self._built(entry, dependencies, state, cached=True)
+        return self._build()
+
+    def _build(self) -> Program | None:
+        staged = self._staged
         with self._cache.draft() as draft:
-            return self._build_in(draft)
+            start_ns = draft.stat().st_mtime_ns  # files are stamped by a coarser clock than time_ns
+            draft.chmod(0o755)  # a sandbox may run under another user
+            compilation = Compilation(
+                self._tools, self._source, staged, self._steps, draft, self._is_apart, self._is_known
+            )
+            succeeded = compilation.run()
+            if not succeeded and (unprepared := staged.unprepared(compilation.listing.read)):
+                staged.add_libraries(unprepared)
+                return self._build()
+            dependencies, layout = compilation.dependencies(), compilation.layout()
+            state = dependencies.digest(staged.origin)
+            if dependencies.changed_between(start_ns, time.time_ns()) or self._was_overtaken():
+                return None
+            if not succeeded or ("{class}" in self._source.language.run and not layout.main_class):
+                record = BuildRecord(NO_MAIN if succeeded else compilation.output, self._steps.commands, layout)
+                return self._program(None, record, dependencies, state, cached=False)
+            record = BuildRecord(compilation.output, self._steps.commands, layout)
+            (draft / RECORD).write_text(json.dumps(msgspec.to_builtins(record)))
+            if not compilation.listing.is_complete:
+                program = self._built(self._cache.keep_for_now(draft), dependencies, state, cached=False)
+                program.build = replace(program.build, fingerprint=os.urandom(16).hex())  # so nothing is remembered
+                return program
+            key = self._key if compilation.listing.is_portable else self._key_here
+            entry = self._cache.publish(draft, digest(key, state))
+        self._cache.write(key, dependencies.dumps())
+        return self._built(entry, dependencies, state, cached=False)
 
-    def _build_in(self, draft: Path) -> Program:
-        draft.chmod(0o755)  # a sandbox may run under another user
-        self._staged.write(draft)
-        start_ns = time.time_ns()
-        run, output = self._compile(draft)
-        included = includes.read_includes(draft, self._staged.origin, self._cache.root)
-        if run and not run.succeeded:
-            if MACHINE_FAULT.search(output):
-                raise JudgeError(f"the machine failed while building {self._source.path.name}:\n{output}")
-            return self._failed(f"{output}\n{_why_stopped(run, self._source)}".strip(), included)
-        main_class = ""
-        if "{class}" in self._language.run:
-            main_class = self._source.entry or jvm.main_class(draft, self._staged.main) or ""
-            if not main_class:
-                return self._failed("No class has a `public static void main(String[] args)`.", included)
-        (draft / RECORD).write_bytes(msgspec.msgpack.encode(BuildRecord(output, main_class)))
-        key = self._full_key(included)
-        if includes.changed_since(included, self._staged.origin, start_ns, time.time_ns()):
-            key = digest(key, start_ns)  # nobody knows which version the compiler saw, so nobody may reuse it
-        entry = self._cache.publish(draft, key)
-        self._cache.write(self._key, b"\0".join(map(os.fsencode, included)))
-        return self._built(entry, included, cached=False)
+    def _was_overtaken(self) -> bool:
+        """Whether a compiler that reads the originals may have seen other ones than the key stands for."""
+        if not self._source.language.in_place:
+            return False
+        return any(self._staged.files.get(name) != data for name, data in Staged(self._source).files.items())
 
-    def _compile(self, draft: Path) -> tuple[Run | None, str]:
-        if self._language.name == "executable" and "build" in self._staged.files and self._source.path.is_dir():
-            return self._run([str(draft / "build")], draft)
-        if not self._language.compile:
-            return None, ""
-        # Relative names keep the cache's path out of the compiler's messages and out of the program.
-        main, *sources = (
-            name if name[0].isalnum() else f"./{name}" for name in [self._staged.main, *self._staged.sources]
-        )
-        values = self._values(draft)
-        values["main"], values["sources"] = main, sources
-        ahead = self._builder.precompiled.flags_for(self._source, self._staged, self._toolchain, self._flags)
-        if ahead:
-            run, output = self._run(fill(self._language.compile, values | {"flags": ahead + self._flags}), draft)
-            if run.succeeded or not UNUSABLE.search(output):
-                return run, output
-        return self._run(fill(self._language.compile, values), draft)
+    def _decisive(self) -> list[str]:
+        """Without the surroundings that are not code, such as the report of the last run."""
+        staged, language = self._staged, self._source.language
+        return [name for name in staged.files if name in staged.own or self._is_known or language.is_code(Path(name))]
 
-    def _run(self, argv: list[str], draft: Path) -> tuple[Run, str]:
-        log = self._builder.scratch.path()
-        values = self._values(draft)
-        command = Command(
-            argv=argv,
-            folder=draft,
-            limits=replace(LIMITS, time=self._source.time_limit),
-            stdout=log,
-            merge_stderr=True,
-            environment={name: value.format_map(values) for name, value in self._language.environment.items()},
-        )
-        if self._source.is_untrusted:
-            command = self._builder.confine(command, [SUPPORT, *self._headers, *self._builder.precompiled.in_use])
-        run = self._builder.runner.run(command)
-        with open(log, "rb") as file:
-            output = file.read(OUTPUT_KEPT).decode(errors="replace")
-        log.unlink()
-        return run, output.replace(f"{draft}{os.sep}", "").rstrip()
+    def _built(self, entry: Path, dependencies: Dependencies, state: str, cached: bool) -> Program:
+        record = msgspec.convert(json.loads((entry / RECORD).read_bytes()), BuildRecord)
+        return self._program(entry, record, dependencies, state, cached)
 
-    def _values(self, folder: Path) -> dict[str, str | list[str]]:
-        return {
-            "tool": self._toolchain.tool,
-            "flags": self._flags,
-            "build": str(folder),
-            "binary": str(folder / BINARY),
-            "main": str(folder / self._staged.main),
-            "sources": [str(folder / name) for name in self._staged.sources],
-            "origin": str(self._staged.origin),
-            "support": str(SUPPORT),
-            "tool_cache": str(self._cache.root.parent / "tools" if self._cache.is_lasting else self._cache.root),
-        }
-
-    def _full_key(self, included: list[str]) -> str:
-        return digest(self._key, includes.includes_digest(included, self._staged.origin))
-
-    def _built(self, entry: Path, included: list[str], cached: bool) -> Program:
-        record = msgspec.msgpack.decode((entry / RECORD).read_bytes(), type=BuildRecord)
-        build = self._record(included, ok=True, output=record.output, cached=cached, fingerprint=entry.name)
-        return Program(self._source, build, entry, self._values(entry) | {"class": record.main_class})
-
-    def _failed(self, output: str, included: list[str]) -> Program:
-        build = self._record(included, ok=False, output=output, cached=False, fingerprint=self._full_key(included))
-        return Program(self._source, build, self._staged.origin, self._values(self._staged.origin))
-
-    def _record(self, included: list[str], *, ok: bool, output: str, cached: bool, fingerprint: str) -> Build:
-        files = [*self._staged.originals.values(), *(self._staged.origin / name for name in included)]
-        return Build(
-            ok=ok,
-            output=output,
-            hint="" if ok else self._language.hint_for(output),
-            seconds=time.monotonic() - self._started,
-            cached=cached,
-            fingerprint=fingerprint,
-            files=tuple(map(os.path.normpath, files)),
-        )
-
-
-def _not_overruled(chosen: list[str], given: list[str]) -> list[str]:
-    """A user's `-std=` replaces ours, and a sanitizer cannot be linked statically."""
-    names = {flag.partition("=")[0] for flag in given}
-    return [
-        flag
-        for flag in chosen
-        if flag.partition("=")[0] not in names and not (flag == "-static" and "-fsanitize" in names)
-    ]
-
-
-def _why_stopped(run: Run, source: Source) -> str:
-    if run.stopped_by == "time":
-        return f"The build ran past {source.time_limit:g} s."
-    return f"The build passed its {run.stopped_by} limit." if run.stopped_by else ""
+    def _program(
+        self, entry: Path | None, record: BuildRecord, dependencies: Dependencies, state: str, cached: bool
+    ) -> Program:
+        source, staged, language = self._source, self._staged, self._source.language
+        near = (path for name, path in staged.originals.items() if name in staged.own or language.is_code(path))
+        files = [*map(str, near), *dependencies.existing(staged.origin)]
+        self._steps.commands = record.commands
+        build = self._steps.outcome(bool(entry), record.output, digest(self._key, state), files, cached)
+        brought = (name for name in staged.own if source.brings_files and name not in staged.sources)
+        working_files = {name: staged.files[name] for name in brought if not language.is_code(Path(name))}
+        instances = Instances(entry or staged.origin, self._cache)
+        return Program(source, build, instances, record.layout, self._steps.values, working_files)

@@ -42,6 +42,13 @@ def public_class(source: bytes) -> str | None:
     return None
 
 
+def package_root(folder: Path, source: bytes) -> Path:
+    """The folder from which javac finds the other packages of a source that lies where its own package says."""
+    declared = re.match(r"\s*package\s+([\w.]+)", COMMENT_OR_TEXT.sub(" ", source.decode(errors="replace")))
+    parts = tuple(declared[1].split(".")) if declared else ()
+    return folder.parents[len(parts) - 1] if parts and folder.parts[-len(parts) :] == parts else folder
+
+
 def main_class(folder: Path, main_file: str) -> str | None:
     """The compiled class to start: one with a `main` method, and for choice the one that belongs to `main_file`."""
     stem = Path(main_file).stem.lower()

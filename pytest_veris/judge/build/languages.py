@@ -7,7 +7,7 @@ import string
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -19,7 +19,15 @@ BUILT_IN = Path(__file__).with_name("languages.toml")
 PLACEHOLDERS = {
     *("tool", "flags", "run_flags", "sources", "main", "class", "binary", "build", "origin"),
     *("support", "tool_cache", "memory_mib", "heap_mib", "stack_mib", "stack_kib"),
+    *("current", "libraries", "source_path"),
 }
+RULES, NEEDS = "veris.d", "veris.needs"
+"""The files in which a command lists what it read."""
+GOES_WITH: dict[str, dict[str, object]] = {
+    "compile": {"dependencies": "", "reads": "", "in_place": False, "project": "", "reaches_out": ""},
+    "debug_flags": {"debug_choices": []},
+}
+"""A table that replaces one of these keys does not inherit those that describe the old value."""
 PROGRAM_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90\x00")
 
 
@@ -33,30 +41,68 @@ class Language(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     shebang: str = ""
     tool: str = ""
     locate: str = ""
+    identify: str = ""
+    gather: str = ""
     compile: str = ""
+    dependencies: str = ""
+    reads: str = ""
+    reaches_out: str = ""
+    in_place: bool = False
+    project: Literal["", "Cargo.toml", "go.mod"] = ""
+    search_variables: list[str] = []
+    link_flags: str = ""
     prelude: str = ""
     precompile: str = ""
     precompiled_flags: str = ""
     flags: str = ""
+    extra_flags: str = ""
     debug_flags: str = ""
     run_flags: str = ""
     debug_run_flags: str = ""
     choices: list[list[str]] = []
     release_choices: list[list[str]] = []
+    debug_choices: list[list[str]] = []
+    system_choices: dict[str, list[list[str]]] = {}
     probe: str = "int main(void) { return 0; }"
     environment: dict[str, str] = {}
     time_factor: Annotated[float, msgspec.Meta(gt=0, le=1000)] = 1.0
     imports: str = ""
+    modules: str = ""
+    declares: str = ""
     names_file_after_class: bool = False
     crash: str = ""
     out_of_memory: str = ""
     hints: dict[str, str] = {}
 
     def __post_init__(self) -> None:
-        for template in (self.compile, self.precompile, self.precompiled_flags, self.run, *self.environment.values()):
+        for template in (*self.commands(), self.precompiled_flags, *self.environment.values()):
             for _, name, _, _ in string.Formatter().parse(template):
                 if name is not None and name not in PLACEHOLDERS:
                     raise ValueError(f"unknown placeholder {{{name}}}; known: {', '.join(sorted(PLACEHOLDERS))}")
+
+    def commands(self) -> tuple[str, ...]:
+        return self.identify, self.gather, self.compile, self.dependencies, self.precompile, self.run
+
+    def recipe(self) -> object:
+        """All that decides what a source is built into."""
+        return self.commands(), self.environment, self.reads, self.reaches_out, self.in_place
+
+    @property
+    def lists_needs(self) -> bool:
+        """Whether a script lists the modules that a program loads when it runs."""
+        return NEEDS in self.gather + self.compile
+
+    @property
+    def lists_reads(self) -> bool:
+        return self.lists_needs or RULES in self.compile or bool(self.reads)
+
+    def reaches_out_of(self, texts: Iterable[bytes]) -> bool:
+        """Whether they can bring in a file that the tools do not list."""
+        pattern = self.reaches_out.encode()
+        return bool(pattern) and any(re.search(pattern, text, re.MULTILINE) for text in texts)
+
+    def is_code(self, path: Path) -> bool:
+        return self.owns(path) or path.suffix in self.headers
 
     def owns(self, path: Path) -> bool:
         return path.suffix.lower() in map(str.lower, self.extensions)
@@ -114,8 +160,11 @@ class Languages:
     def _of_folder(self, folder: Path) -> Language:
         if (folder / "build").is_file() or (folder / "run").is_file():
             return self.named("executable")
+        if packaged := [each for each in self if each.project and (folder / each.project).is_file()]:
+            return packaged[0]
         found = {self.of(path).name for path in folder.rglob("[!.]*") if path.is_file() and self.by_extension(path)}
         found -= {"executable"} | ({"python"} if "python2" in found else set())
+        found = found - {"bash"} or found  # a script beside other sources is their helper
         if len(found) != 1:
             problem = f"sources in {' and '.join(sorted(found))}" if found else "no source in a known language"
             raise SetupError(f"{folder} holds {problem}. Name one file, or the language with --veris-language.")
@@ -124,7 +173,7 @@ class Languages:
     def _override(self, table: Path) -> None:
         try:
             for name, keys in msgspec.convert(tomllib.loads(cleaned_text(table)), dict[str, dict[str, Any]]).items():
-                self._entries[name] = self._entries.get(name, {}) | keys
+                self._entries[name] = self._entries.get(name, {}) | _with_resets(keys)
             self._languages = self._convert()
             for language in self:
                 _check_syntax(language)
@@ -149,10 +198,17 @@ class Languages:
         return self._keys(base) | {"title": name, "aliases": [], "extensions": [], "shebang": ""} | keys
 
 
+def _with_resets(keys: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for key in keys for name, value in GOES_WITH.get(key, {}).items()} | keys
+
+
 def _check_syntax(language: Language) -> None:
-    for pattern in (language.shebang, language.imports, language.crash, language.out_of_memory, *language.hints):
+    of_sources = (language.shebang, language.imports, language.modules, language.declares, language.link_flags)
+    for pattern in (*of_sources, language.reads, language.crash, language.out_of_memory, *language.hints):
         re.compile(pattern)
-    for line in (language.compile, language.run, language.locate, language.flags, language.run_flags):
+    re.compile(language.reaches_out.encode())
+    flags = (language.flags, language.extra_flags, language.debug_flags, language.run_flags, language.debug_run_flags)
+    for line in (*language.commands(), language.locate, *flags):
         shlex.split(line)
 
 

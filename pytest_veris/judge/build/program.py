@@ -9,14 +9,19 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from pytest_veris.errors import JudgeError
 from pytest_veris.judge.run import MIB, Limits
 from pytest_veris.results.case import Build
 
+from .dependencies import stamp
+from .instances import Instances
 from .languages import Language, fill
 
 SUPPORT = Path(__file__).parents[1] / "support"
 RUNTIME_MIB = 56
 BINARY = "program.exe" if sys.platform == "win32" else "program"
+
+Values = dict[str, str | list[str]]
 
 
 class Source(Struct, frozen=True, kw_only=True):
@@ -27,6 +32,8 @@ class Source(Struct, frozen=True, kw_only=True):
     """After the language's own flags."""
     overlay: Mapping[str, Path] = {}
     """Further files, by their names in the build, such as a grader. They win a clash of names."""
+    included: Mapping[str, Path] = {}
+    """The same, from a package. A driver among them is known by its name alone."""
     entry: str = ""
     """The main file or class, where it cannot be found or should not be."""
     substitutions: Mapping[str, str] = {}
@@ -35,32 +42,94 @@ class Source(Struct, frozen=True, kw_only=True):
     time_limit: float = 60.0
     is_untrusted: bool = False
     """It is built and run in the sandbox, if there is one."""
+    stands_alone: bool = False
+    """If it is one file, its neighbours are other programs, and not its modules."""
+    brings_files: bool = False
+    """It finds those of its files that are not code in its working folder."""
+
+
+class Layout(Struct, frozen=True, kw_only=True):
+    """Where the parts of a build are. Names are absolute, or relative to `home`."""
+
+    home: str = "."
+    """The folder that stands for the source's own, within the build's."""
+    main: str
+    sources: list[str] = []
+    main_class: str = ""
+    search: dict[str, list[str]] = {}
+    """The entries of the language's search variables."""
+    live: list[str] = []
+    """The user's own files that a run opens."""
+
+    def values(self, top: Path) -> Values:
+        home = top / self.home
+        sources = [str(home / name) for name in self.sources]
+        own = {"build": str(home), "binary": str(home / BINARY), "main": str(home / self.main)}
+        return {**own, "sources": sources, "class": self.main_class}
+
+    def variables(self, top: Path) -> dict[str, str]:
+        return {
+            name: os.pathsep.join(os.path.normpath(top / self.home / entry) for entry in entries)
+            for name, entries in self.search.items()
+        }
 
 
 class Program:
-    """A source, and the result of building it. It can be run only if `build.ok`."""
+    """A source, and the result of building it. It can be run only if `build.ok`.
 
-    def __init__(self, source: Source, build: Build, folder: Path, values: Mapping[str, str | list[str]]) -> None:
-        self.source = source
-        self.language = source.language
-        self.build = build
-        self.folder = folder
-        self._values = values
-        self.environment = {name: value.format_map(values) for name, value in self.language.environment.items()}
-        self._argv = functools.cache(self._fill)
+    `argv` readies a copy for the calling thread. From then on, that thread's paths lead into the copy.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        build: Build,
+        instances: Instances,
+        layout: Layout,
+        values: Values,
+        working_files: Mapping[str, bytes] = {},
+    ) -> None:
+        self.source, self.language, self.build = source, source.language, build
+        self._instances, self._layout, self._values, self._working_files = instances, layout, values, working_files
+        self._live = {path: stamp(path) for path in layout.live}
+        self._argv, self._environment = functools.lru_cache(self._fill), functools.lru_cache(self._variables)
+
+    @property
+    def folder(self) -> Path:
+        return self._instances.current()
 
     @property
     def main(self) -> str:
-        return str(self._values["main"])
+        return str(self.folder / self._layout.home / self._layout.main)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return self._environment(self.folder)
 
     def argv(self, limits: Limits) -> list[str]:
-        return list(self._argv(limits.memory))
+        """Raises JudgeError if the program is no longer the one that was built."""
+        if changed := next((path for path, old in self._live.items() if stamp(path) != old), None):
+            raise JudgeError(f"{changed} changed during the run, so the cases would judge two versions. Run again.")
+        return list(self._argv(self._instances.pristine(), limits.memory))
+
+    def bring_files(self, folder: Path) -> None:
+        """Put what it expects into its working folder."""
+        for name, data in self._working_files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(data)
 
     def shorten(self, printed: bytes) -> bytes:
         """Its messages, with LF for CRLF, and without the cache's path before its files' names."""
-        return printed and printed.replace(os.fsencode(f"{self.folder}{os.sep}"), b"").replace(b"\r\n", b"\n")
+        for folder in (self.folder / self._layout.home, self.folder) if printed else ():
+            printed = printed.replace(os.fsencode(f"{folder}{os.sep}"), b"")
+        return printed.replace(b"\r\n", b"\n")
 
-    def _fill(self, memory: int) -> list[str]:
+    def _variables(self, top: Path) -> dict[str, str]:
+        values = self._values | self._layout.values(top)
+        own = {name: value.format_map(values) for name, value in self.language.environment.items()}
+        return self._layout.variables(top) | own
+
+    def _fill(self, top: Path, memory: int) -> list[str]:
         stack = min(memory, 1024 * MIB)  # the most that a JVM takes
         sizes = {
             "memory_mib": str(memory // MIB),
@@ -71,4 +140,4 @@ class Program:
         }
         language = self.language
         run_flags = shlex.split(f"{language.run_flags} {language.debug_run_flags if self.source.debug else ''}")
-        return fill(language.run, {**self._values, **sizes, "run_flags": run_flags})
+        return fill(language.run, {**self._values, **self._layout.values(top), **sizes, "run_flags": run_flags})

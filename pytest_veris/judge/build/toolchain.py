@@ -1,6 +1,7 @@
-"""ItemResult a language's compiler, and the flags that it understands."""
+"""Finding a language's compiler, and the flags that it understands."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -14,7 +15,9 @@ from pytest_veris.files.cache import Cache, digest
 from pytest_veris.files.scratch import Scratch
 from pytest_veris.judge.run import Command, Runner
 
-from .languages import Language
+from .dependencies import stamp
+from .languages import Language, fill
+from .program import SUPPORT
 
 
 class Toolchain(Struct, frozen=True):
@@ -29,7 +32,7 @@ class Toolchains:
         self._scratch = scratch
         self._cache = cache
         self._lock = threading.Lock()
-        self._found: dict[tuple[str, str], Toolchain] = {}
+        self._found: dict[tuple[str, ...], Toolchain] = {}
 
     def find(self, language: Language) -> Toolchain:
         """Raises SetupError if the language's programs are not installed."""
@@ -37,14 +40,20 @@ class Toolchains:
             if "{" not in (program := shlex.split(template)[0]) and not shutil.which(program):
                 raise _missing(language, program)
         with self._lock:
-            key = (language.tool, language.locate)
+            key = (language.tool, language.locate, language.identify, language.run)
             if key not in self._found:
                 self._found[key] = self._identify(language)
             return self._found[key]
 
     def choose_flags(self, language: Language, debug: bool) -> list[str]:
         """From each of the language's lists of choices, the first flag that works."""
-        choices = language.choices + ([] if debug else language.release_choices)
+        of_kind = language.debug_choices if debug else language.release_choices
+        return self._choose(language, language.choices + language.system_choices.get(sys.platform, []) + of_kind)
+
+    def first_accepted(self, language: Language, flags: list[str]) -> list[str]:
+        return self._choose(language, [flags])
+
+    def _choose(self, language: Language, choices: list[list[str]]) -> list[str]:
         if not choices:
             return []
         toolchain = self.find(language)
@@ -54,10 +63,19 @@ class Toolchains:
                 return shlex.split(known.decode())
             chosen: list[str] = []
             for flags in choices:
-                chosen += next(([flag] for flag in flags if self._accepts(language, toolchain, [*chosen, flag])), [])
-            if chosen:  # none at all is more likely a passing fault, such as a full disk
+                options = map(shlex.split, flags)
+                chosen += next((words for words in options if self._accepts(language, toolchain, chosen + words)), [])
+            if chosen and not self._is_cramped():  # none at all is more likely a passing fault, such as a full disk
                 self._cache.write(key, shlex.join(chosen).encode())
             return chosen
+
+    def _is_cramped(self) -> bool:
+        """Under `ulimit -f`, a probe may fail for the size of its program."""
+        if sys.platform == "win32":
+            return False
+        import resource
+
+        return 0 <= resource.getrlimit(resource.RLIMIT_FSIZE)[1] < 64 << 20
 
     def _accepts(self, language: Language, toolchain: Toolchain, flags: list[str]) -> bool:
         with self._scratch.folder() as folder:
@@ -75,14 +93,32 @@ class Toolchains:
             tool = self._locate(language)
         if not tool:
             raise _missing(language, language.tool)
-        status = os.stat(tool)
-        return Toolchain(os.path.abspath(tool), digest(os.path.realpath(tool), status.st_size, status.st_mtime_ns))
+        parts, said = [tool, shutil.which(shlex.split(language.run)[0]) or ""], ""
+        if language.identify and _is_wrapper(tool):
+            said = (
+                self._printed(
+                    fill(language.identify, {"tool": tool, "support": str(SUPPORT)}), Path.cwd(), merge_stderr=True
+                )
+                or ""
+            )
+            parts += re.findall(r"""(?<![\w.])/[^\s"']+""", said)  # such as the compiler proper
+        stamps = [(os.path.realpath(path), stamp(path)[::2]) for path in parts if stamp(path)]
+        return Toolchain(os.path.abspath(tool), digest(stamps, said, os.environ.get("JAVA_HOME")))
 
     def _locate(self, language: Language) -> str | None:
-        printed = self._scratch.path()
-        # A version manager chooses by the current folder.
-        run = self._runner.run(Command(argv=shlex.split(language.locate), folder=Path.cwd(), stdout=printed))
-        return shutil.which(os.fsdecode(printed.read_bytes().strip())) if run.succeeded else None
+        printed = self._printed(shlex.split(language.locate), Path.cwd())  # a version manager chooses by the folder
+        return printed and shutil.which(printed)
+
+    def _printed(self, argv: list[str], folder: Path, merge_stderr: bool = False) -> str | None:
+        with self._scratch.file() as printed:
+            run = self._runner.run(Command(argv=argv, folder=folder, stdout=printed, merge_stderr=merge_stderr))
+            return os.fsdecode(printed.read_bytes().strip()) if run.succeeded else None
+
+
+def _is_wrapper(tool: str) -> bool:
+    """Whether another compiler may stand behind it, as behind a script, ccache, or any of macOS's stubs."""
+    with open(tool, "rb") as file:
+        return file.read(2) == b"#!" or Path(tool).stem not in Path(tool).resolve().name or sys.platform == "darwin"
 
 
 def _is_shim(tool: str) -> bool:

@@ -1,0 +1,130 @@
+"""The files that a build read, by its toolchain's own account, and whether they are still the same."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from stat import S_ISREG
+
+import msgspec
+
+from pytest_veris.files.cache import digest, file_digest
+
+MAKE_WORD = re.compile(r"(?:\\[ \t#]|\S)+")
+VARIABLE_READ = re.compile(r"^# env-dep:([^=\n]+)", re.MULTILINE)
+MAX_DEPTH = 4
+
+Stamp = tuple[int, ...]
+
+
+class Listing(msgspec.Struct):
+    """What the tools say of one build."""
+
+    read: set[str] = set()
+    """Files that were read, or were looked for in vain."""
+    copied: set[str] = set()
+    """Those that the program opens when it runs. It gets copies."""
+    live: set[str] = set()
+    """Those that it opens where they are."""
+    folders: list[str] = []
+    """Folders in which it looks for modules when it runs."""
+    variables: set[str] = set()
+    is_complete: bool = True
+    is_portable: bool = True
+    """The same source in another folder would need the same names, relative to that folder."""
+
+    def add_rules(self, text: str, folder: Path) -> None:
+        """Make's rules, as a compiler writes them. They cannot spell every name."""
+        self.variables.update(VARIABLE_READ.findall(text))
+        words = MAKE_WORD.findall(re.sub(r"(?m)^#.*", "", text.replace("\r\n", "\n")).replace("\\\n", " "))
+        words = [word for word in words if not word.endswith(":")]
+        names = {re.sub(r"\\([ \t#])", r"\1", word).replace("$$", "$") for word in words}
+        self.read |= names
+        self.is_complete &= all(os.path.exists(os.path.join(folder, name)) for name in names)
+
+    def add_needs(self, text: str) -> None:
+        """Records of `kind path`, each ended by a NUL, as the scripts in `support` write them."""
+        for kind, _, path in (record.partition(" ") for record in text.split("\0")):
+            self.read.update([path] if kind in ("read", "copy", "live") else [])
+            self.copied.update([path] if kind == "copy" else [])
+            self.live.update([path] if kind == "live" else [])
+            self.folders += [path] if kind == "folder" and path not in self.folders else []
+            self.is_portable &= kind not in ("folder", "placed")
+            self.is_complete &= kind != "unknown"
+
+
+class Dependencies(msgspec.Struct, frozen=True):
+    """Names are absolute, or relative to the source's folder."""
+
+    files: dict[str, tuple[Stamp, str]]
+    folders: list[str]
+    """Where a new file could hide one of `files`, if its stem is among `stems` and its suffix among `suffixes`."""
+    stems: set[str]
+    suffixes: set[str]
+    variables: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        origin: Path,
+        names: Iterable[str],
+        folders: Iterable[str] = (),
+        sought: Iterable[str] = (),
+        suffixes: Iterable[str] = (),
+        variables: Iterable[str] = (),
+    ) -> "Dependencies":
+        """`sought` are further names whose coming would matter."""
+        files = {name: _state(os.path.join(origin, name)) for name in sorted(names)}
+        parts = {part.lower() for name in (*files, *sought) for part in re.split(r"[/\\]", name)}
+        stems, own_suffixes = map(set, zip(("", ""), *map(os.path.splitext, parts), strict=True))
+        return cls(files, sorted(set(folders)), stems, own_suffixes | set(suffixes), sorted(variables))
+
+    @classmethod
+    def loads(cls, data: bytes) -> "Dependencies":
+        return msgspec.convert(json.loads(data), cls)  # unlike msgspec, json takes names that are not Unicode
+
+    def dumps(self) -> bytes:
+        return json.dumps(msgspec.to_builtins(self)).encode()
+
+    def digest(self, origin: Path) -> str:
+        """Of their state now. As in git, only a file whose stamp has changed is read."""
+        contents = []
+        for name, (old, content) in self.files.items():
+            path = os.path.join(origin, name)
+            contents.append((name, content if stamp(path) == old else _state(path)[1]))
+        rivals = [(folder, sorted(self._rivals(os.path.join(origin, folder)))) for folder in self.folders]
+        return digest(contents, rivals, [os.environ.get(name) for name in self.variables])
+
+    def changed_between(self, start_ns: int, end_ns: int) -> bool:
+        return any(start_ns <= time <= end_ns for stamp, _ in self.files.values() for time in stamp[:2])
+
+    def existing(self, origin: Path) -> list[str]:
+        return [os.path.normpath(os.path.join(origin, name)) for name, (stamp, _) in self.files.items() if stamp]
+
+    def _rivals(self, folder: str, depth: int = 0) -> Iterator[str]:
+        with suppress(OSError):
+            for name in os.listdir(folder):
+                stem, suffix = os.path.splitext(name.lower())
+                if stem in self.stems and suffix in self.suffixes:
+                    if not os.path.isdir(path := os.path.join(folder, name)):
+                        yield name
+                    elif depth < MAX_DEPTH:
+                        yield from (f"{name}/{each}" for each in self._rivals(path, depth + 1))
+
+
+def stamp(path: str | Path) -> Stamp:
+    """Changes when the file does. Empty if there is no such file."""
+    with suppress(OSError, ValueError):
+        if S_ISREG((status := os.stat(path)).st_mode):
+            return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+    return ()
+
+
+def _state(path: str) -> tuple[Stamp, str]:
+    with suppress(OSError):
+        if stamp(path):
+            content = file_digest(Path(path))
+            return stamp(path), content  # stamped last, so that an edit during the reading shows
+    return (), ""

@@ -1,0 +1,176 @@
+"""Cargo packages and Go modules. Their own tools build them where they lie, and decide what is out of date."""
+
+import json
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pytest_veris.errors import SetupError
+from pytest_veris.files.cache import digest, file_digest
+from pytest_veris.files.scratch import remove
+
+from .dependencies import Dependencies, Listing
+from .instances import Instances
+from .languages import fill
+from .program import BINARY, Layout, Program, Source, Values
+from .staging import Staged
+from .steps import Steps, Tools, readable
+
+GO_FILES = (
+    "{{if not .Standard}}{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}{{range .EmbedFiles}}{{$.Dir}}/{{.}}\n{{end}}"
+    "{{with .Module}}{{.GoMod}}\n{{end}}{{end}}"
+)
+LOCK = "Cargo.lock"
+
+
+def manifest_of(source: Source) -> Path | None:
+    path, name = Path(os.path.abspath(source.path)), source.language.project
+    if not name or (source.stands_alone and path.is_file()):
+        return None
+    return next((folder / name for folder in (path, *path.parents) if os.path.isfile(folder / name)), None)
+
+
+def build_project(tools: Tools, source: Source) -> Program | None:
+    """None if the source is no program of a project."""
+    if not (manifest := manifest_of(source)):
+        return None
+    from filelock import FileLock
+
+    project = (_Cargo if manifest.name == "Cargo.toml" else _Go)(tools, source, manifest)
+    project.folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(project.folder / "lock"):
+        return project.program()
+
+
+class _Project:
+    def __init__(self, tools: Tools, source: Source, manifest: Path) -> None:
+        self._tools, self._source, self._manifest = tools, source, manifest
+        self._path = Path(os.path.abspath(source.path))
+        self._origin = self._path if self._path.is_dir() else self._path.parent
+        self._steps = Steps(tools, source, self._origin)
+        self.folder = tools.folder / "projects" / digest(manifest)
+
+    def program(self) -> Program | None:
+        raise NotImplementedError
+
+    def _run(self, argv: list[str]) -> tuple[bool, str]:
+        return self._steps.run(argv, self._origin, self._steps.values)
+
+    def _program(self, binary: Path | None, output: str, files: list[str]) -> Program:
+        """It is known by its binary, so results are remembered exactly as long as the tool makes the same one."""
+        cache, files = self._tools.cache, [*filter(os.path.isfile, [str(self._path), *files]), str(self._manifest)]
+        key = digest("project", file_digest(binary) if binary else output)
+        cached = bool(binary and cache.find(key))
+        entry = cache.folder(key, lambda draft: shutil.copy(binary, draft / BINARY)) if binary else self._origin
+        build = self._steps.outcome(bool(binary), readable(output), key, files, cached)
+        return Program(self._source, build, Instances(entry, cache), Layout(main=files[0]), self._steps.values)
+
+
+class _Go(_Project):
+    def program(self) -> Program:
+        source, binary = self._source, self.folder / f"{digest(self._path)}-{BINARY}"
+        with self._tools.scratch.folder() as copy:
+            sources = ["." if self._path.is_dir() else f"./{self._path.name}"]
+            if source.overlay or source.included or source.substitutions or self._path.is_file():
+                staged = Staged(source)
+                if not staged.is_as_saved():
+                    home = staged.write(copy)
+                    sources = [str(home / name) for name in staged.sources if "/" not in name]
+            values: Values = {**self._steps.values, "binary": str(binary), "sources": sources}
+            succeeded, output = self._run(fill(source.language.compile, values))
+            commands = list(self._steps.commands)
+            _, listed = self._run([self._steps.toolchain.tool, "list", "-e", "-deps", "-f", GO_FILES, *sources])
+        self._steps.commands = commands
+        return self._program(binary if succeeded else None, output, listed.splitlines())
+
+
+class _Cargo(_Project):
+    def program(self) -> Program | None:
+        source = self._source
+        if source.overlay or source.included or not (cargo := shutil.which("cargo")):
+            return None
+        succeeded, output = self._run([cargo, "metadata", "--no-deps", "--format-version=1"])
+        if not succeeded:
+            return self._program(None, output, [])
+        metadata = _messages(output)[0]
+        if not (chosen := self._target(metadata)):
+            return None
+        package, target = chosen
+        self._steps.commands.clear()
+        manifest = self._stand_in(Path(metadata["workspace_root"]), Path(package["manifest_path"]))
+        self._forget_if_backdated()
+        argv = [cargo, "rustc", "--quiet", "--message-format=json-render-diagnostics", f"--manifest-path={manifest}"]
+        argv += [f"--target-dir={self.folder / 'target'}", f"--{target['kind'][0]}={target['name']}"]
+        argv += [*([] if source.debug else ["--release"]), "--", "--cfg=ONLINE_JUDGE", *self._extra_flags()]
+        succeeded, output = self._run(argv)
+        binaries = [Path(each["executable"]) for each in _messages(output) if each.get("executable")]
+        said = "\n".join(line for line in output.splitlines() if not line.startswith('{"'))
+        if succeeded:
+            listing = Listing()
+            listing.add_rules(os.fsdecode(binaries[-1].with_suffix(".d").read_bytes()), self.folder)
+            (self.folder / "read").write_bytes(
+                Dependencies.of(self.folder, map(os.path.realpath, listing.read)).dumps()
+            )
+        return self._program(binaries[-1] if succeeded else None, said, [target["src_path"], *self._read().files])
+
+    def _target(self, metadata: Any) -> tuple[Any, Any] | None:
+        """The binary whose source was named, or the one that `cargo run` starts in the folder."""
+        path = self._path.resolve()
+        targets = [
+            (package, target)
+            for package in metadata["packages"]
+            for target in package["targets"]
+            if target["kind"] in (["bin"], ["example"]) and Path(target["src_path"]).resolve().is_relative_to(path)
+        ]
+        targets = [each for each in targets if each[1]["kind"] == ["bin"]] or targets
+        targets = [each for each in targets if each[1]["name"] == each[0].get("default_run")] or targets
+        if len(targets) > 1 or (not targets and self._manifest.parent == self._path):
+            names = ", ".join(os.path.relpath(target["src_path"], path) for _, target in targets[:5])
+            raise SetupError(
+                f"Cannot tell which binary of {self._source.path} to run. Name its source. {names}".strip()
+            )
+        return targets[0] if targets else None
+
+    def _extra_flags(self) -> list[str]:
+        """The package's profile takes the place of the language's own flags."""
+        words, language = self._steps.flags.words, self._source.language
+        stack = [word for word in words if word.startswith("-Clink-arg")]
+        given = len(self._source.flags) + len(fill(language.extra_flags, {}))
+        return [*stack, *words[len(words) - given :]]
+
+    def _stand_in(self, root: Path, manifest: Path) -> Path:
+        """The same manifest in a tree of links, so that Cargo writes its lock file there, and not in the package."""
+        top = self.folder / "tree"
+        try:
+            for folder in (*reversed(root.parents), root):
+                mirror = top.joinpath(*folder.parts[1:])
+                if mirror.is_symlink():
+                    mirror.unlink()
+                mirror.mkdir(exist_ok=True)
+                with suppress(PermissionError):
+                    for name in set(os.listdir(folder)) - set(os.listdir(mirror)) - {LOCK}:
+                        (mirror / name).symlink_to(folder / name)
+        except OSError:  # Windows makes links only in developer mode
+            return manifest
+        if (root / LOCK).exists():
+            shutil.copyfile(root / LOCK, mirror / LOCK)
+        return top.joinpath(*manifest.parts[1:])
+
+    def _forget_if_backdated(self) -> None:
+        """Cargo goes by dates, so it would miss an older file that was moved into place."""
+        with suppress(OSError):
+            built = (self.folder / "read").stat().st_mtime_ns
+            for name, (_, content) in self._read().files.items():
+                if content and os.stat(name).st_mtime_ns <= built and file_digest(Path(name)) != content:
+                    remove(self.folder / "target")
+
+    def _read(self) -> Dependencies:
+        with suppress(OSError, ValueError):
+            return Dependencies.loads((self.folder / "read").read_bytes())
+        return Dependencies.of(self.folder, ())
+
+
+def _messages(output: str) -> list[Any]:
+    return [json.loads(line) for line in output.splitlines() if line.startswith('{"')]
