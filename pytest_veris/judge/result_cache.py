@@ -12,6 +12,9 @@ from pytest_veris.results.case import CaseResult
 
 from .environment import Environment
 
+GROUP_SETTINGS = ("testdata.yaml", "test_group.yaml")
+"""What they say is in the case already, and they would keep a case that two groups share from running once."""
+
 Results = dict[str, CaseResult]
 """By the key of the case."""
 
@@ -26,7 +29,17 @@ class ResultCache:
     def key(self, case: Case) -> str:
         """Identical cases have the same key."""
         contents = [path and self._environment.content(path) for path in (case.input, case.answer, case.files)]
-        return digest(contents, case.args, case.checker_args)
+        return digest(contents, case.args, case.checker_args, self._beside(case))
+
+    def _beside(self, case: Case) -> list[tuple[str, str]]:
+        """The other files that a checker can read, such as 1.hint."""
+        own = [path for path in (case.input, case.answer) if path]
+        others = {each for path in own for each in self._environment.copies.beside(path)} - {*own}
+        return [
+            (each.name.removeprefix(case.input.stem), self._environment.content(each))
+            for each in sorted(others)
+            if each.name not in GROUP_SETTINGS
+        ]
 
     def recall(self) -> Results:
         try:

@@ -79,6 +79,8 @@ class _Go(_Project):
                     home = staged.write(copy)
                     sources = [str(home / name) for name in staged.sources if "/" not in name]
             values: Values = {**self._steps.values, "binary": str(binary), "sources": sources}
+            # The state of the repository is no part of a program.
+            values["flags"] = [*(["-buildvcs=false"] if sources == ["."] else []), *self._steps.flags.words]
             succeeded, output = self._run(fill(source.language.compile, values))
             commands = list(self._steps.commands)
             _, listed = self._run([self._steps.toolchain.tool, "list", "-e", "-deps", "-f", GO_FILES, *sources])
