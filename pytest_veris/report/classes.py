@@ -13,8 +13,17 @@ BARS = 10
 
 
 def student_label(grade: Grade) -> str:
-    student = grade.student
-    return student.name if student.name == student.id else f"{student.name} ({student.id})"
+    return grade.student.label
+
+
+def needing_a_look(graded: ClassResult) -> dict[str, str]:
+    """By student, why they have no total though all their tests were asked for."""
+    looks = {}
+    for grade, solution in graded.rows:
+        if grade.total is None and solution.complete and not graded.book.faults:
+            earned = sum((mark.points for mark in graded.marks[grade.student.id].values()), Decimal(0))
+            looks[grade.student.id] = grade.withheld + f" (other tests earned {plain(earned)})" * bool(earned)
+    return looks
 
 
 def remark(grade: Grade, solution: SolutionResult) -> str:
@@ -28,6 +37,8 @@ def remark(grade: Grade, solution: SolutionResult) -> str:
 def class_facts(graded: ClassResult) -> list[str]:
     skeleton, book, totals = graded.skeleton, graded.book, graded.totals
     phrases = [f"{len(totals):,} of {plural(len(book.grades), 'student')} graded"]
+    if looks := len(needing_a_look(graded)):
+        phrases.append(f"{looks:,} {'needs' if looks == 1 else 'need'} a look")
     if totals:
         mean, median = round(statistics.mean(totals), 1), statistics.median(totals)
         typed = " plus typed scores" * any(check.prompt_for_score for check in skeleton.tests)

@@ -34,6 +34,10 @@ class Student(msgspec.Struct, frozen=True):
     """0 where only the fact is known, as in Canvas's zip."""
 
     @property
+    def label(self) -> str:
+        return self.name if self.name == self.id else f"{self.name} ({self.id})"
+
+    @property
     def canvas_id(self) -> int | None:
         return int(self.id) if self.id.isascii() and self.id.isdigit() else None
 
@@ -86,6 +90,8 @@ class Mark(msgspec.Struct, frozen=True):
     """A fault of the grading machine."""
     display: str = ""
     """What `print_file` and `print_output` ask for, if it is yet to be shown."""
+    parts: tuple[CaseResult, ...] = ()
+    """The cases or unit tests that failed."""
 
 
 class ClassResult(msgspec.Struct, frozen=True):
@@ -93,6 +99,12 @@ class ClassResult(msgspec.Struct, frozen=True):
     book: Gradebook
     students: dict[str, SolutionResult]
     """By id."""
+    marks: dict[str, dict[str, Mark]]
+    """By id, and then by test."""
+
+    @property
+    def is_settled(self) -> bool:
+        return not self.book.faults and all(solution.complete for solution in self.students.values())
 
     @property
     def totals(self) -> list[Decimal]:

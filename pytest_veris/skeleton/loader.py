@@ -1,10 +1,9 @@
 """Reading a skeleton file. Every error names the file, the test and the key."""
 
 import json
-import tomllib
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from decimal import Decimal
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -15,28 +14,22 @@ from pytest_veris.errors import SetupError
 
 from . import values
 from .model import Notice, Skeleton, SkeletonTest
+from .syntax import SUFFIXES, JsonObject, parse
 
-SUFFIXES = (".json", ".toml")
-MAX_BYTES = 16 << 20
+MATCHES = ("output_match", "output_regex", "numeric_match")
+RIVALS = {"cases": (*MATCHES, "input", "junit_xml"), "junit_xml": (*MATCHES, "exit_code")}
+NEEDS = dict.fromkeys(("checker", "protocol", "abs_epsilon", "rel_epsilon"), "cases") | {"unit_tests": "junit_xml"}
 
 Readers = Mapping[str, Callable[[object], Any]]
 
 
-class JsonObject(dict[str, object]):
-    """Remembers repeated keys, so that they can be reported with their place."""
-
-    def __init__(self, pairs: list[tuple[str, object]]) -> None:
-        super().__init__(pairs)
-        self.repeated = [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
-
-
 def load(path: Path) -> Skeleton:
     try:
-        top = _read(_parse(path), TOP_KEYS)
+        top = _read(parse(path), TOP_KEYS)
         descriptor, tests = _required(top, "descriptor"), _required(top, "tests")
         if not tests:
             raise ValueError('"tests" is empty')
-        checks = tuple(_check(name, keys, top.get("default") or {}, descriptor) for name, keys in tests.items())
+        checks = tuple(_check(name, keys, top) for name, keys in tests.items())
     except OSError as error:
         raise SetupError(f"cannot read the skeleton {path}: {error.strerror}") from None
     except RecursionError:
@@ -45,7 +38,7 @@ def load(path: Path) -> Skeleton:
         raise SetupError(f"{path}: is not Unicode text; save it as UTF-8") from None
     except ValueError as error:
         raise SetupError(f"{path}: {error}") from None
-    return Skeleton(path.absolute(), descriptor, checks, bool(top.get("disarm")))
+    return Skeleton(path.absolute(), descriptor, checks, bool(top.get("disarm")), top.get("required_files") or ())
 
 
 def load_folder(folder: Path) -> tuple[list[Skeleton], list[str]]:
@@ -60,26 +53,35 @@ def load_folder(folder: Path) -> tuple[list[Skeleton], list[str]]:
     return skeletons, errors
 
 
-def _parse(path: Path) -> object:
-    if path.suffix.lower() not in SUFFIXES:
-        raise ValueError("a skeleton's name must end in .json or .toml")
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"a skeleton may have {MAX_BYTES >> 20} MiB at most")
-    data = path.read_bytes()
-    source, numeral = data.decode(json.detect_encoding(data)), values.Numeral
-    if path.suffix.lower() == ".toml":
-        return tomllib.loads(source, parse_float=numeral)
-    return json.loads(source, object_pairs_hook=JsonObject, parse_float=numeral, parse_int=numeral)
-
-
-def _check(name: str, own: object, default: dict[str, Any], descriptor: str) -> SkeletonTest:
+def _check(name: str, own: object, top: dict[str, Any]) -> SkeletonTest:
     with _within(f"test {json.dumps(name, ensure_ascii=False)}"):
-        keys = {key: value for key, value in (default | _test_keys(own)).items() if value is not None}
+        inherited = top.get("default") or {}
+        keys = {key: value for key, value in (inherited | _test_keys(own)).items() if value is not None}
         _required(keys, "command")
+        _refuse_rivals(keys)
         if notice := keys.get("fail_notif"):
-            keys["fail_notif"] = Notice(notice.get("subject") or descriptor, notice["body"])
+            keys["fail_notif"] = Notice(notice.get("subject") or top["descriptor"], notice["body"])
+        if weights := keys.get("unit_tests"):
+            keys.setdefault("point_val", sum(weight for _, weight in weights))
+        keys["instructor_files"] = (*(top.get("instructor_files") or ()), *keys.get("instructor_files", ()))
         with _within("its name"):
             return SkeletonTest(values.line(name), **keys)
+
+
+def _refuse_rivals(keys: dict[str, Any]) -> None:
+    for key, other in NEEDS.items():
+        if key in keys and other not in keys:
+            raise ValueError(f'"{key}" needs "{other}"')
+    for key, others in RIVALS.items():
+        if key in keys and (rival := next(filter(keys.__contains__, others), None)):
+            raise ValueError(f'"{key}" and "{rival}" do not go together; drop one, or set it to null')
+
+
+def _weights(value: object) -> tuple[tuple[str, Decimal], ...]:
+    weights = tuple((name, values.points(points)) for name, points in _table(value).items())
+    if not weights or any(points <= 0 for _, points in weights):
+        raise ValueError("must give each unit test more than 0 points")
+    return weights
 
 
 def _test_keys(value: object) -> dict[str, Any]:
@@ -107,7 +109,7 @@ def _table(value: object) -> dict[str, object]:
 
 
 def _read(value: object, readers: Readers) -> dict[str, Any]:
-    """SkeletonTest an object key by key. A null stays None, so that a test can unset what it would inherit."""
+    """Read an object key by key. A null stays None, so that a test can unset what it would inherit."""
     keys = {}
     for key, item in _table(value).items():
         if key not in readers:
@@ -133,7 +135,14 @@ def _within(place: str) -> Iterator[None]:
         raise ValueError(f"{place}: {error}") from None
 
 
-TOP_KEYS: Readers = {"descriptor": values.line, "tests": _table, "default": _test_keys, "disarm": values.flag}
+TOP_KEYS: Readers = {
+    "descriptor": values.line,
+    "tests": _table,
+    "default": _test_keys,
+    "disarm": values.flag,
+    "required_files": lambda value: tuple(map(values.inner_path, values.names(value))),
+    "instructor_files": values.names,
+}
 SPECIAL_KEYS: Readers = {
     "command": values.command,
     "args": values.arguments,
@@ -144,6 +153,15 @@ SPECIAL_KEYS: Readers = {
     "numeric_match": values.spans,
     "fail_notif": _notice,
     "fail_notification": _notice,
+    "exit_code": values.exit_code,
+    "instructor_files": values.names,
+    "cases": values.line,
+    "checker": values.line,
+    "protocol": values.protocol,
+    "abs_epsilon": values.tolerance,
+    "rel_epsilon": values.tolerance,
+    "junit_xml": values.inner_path,
+    "unit_tests": _weights,
 }
 TEST_KEYS: Readers = {
     **{

@@ -1,5 +1,7 @@
 """The one comparison that decides a test."""
 
+import unicodedata
+
 import regex
 
 from pytest_veris.errors import JudgeError
@@ -8,43 +10,56 @@ from . import numeric
 from .model import SkeletonTest
 
 REGEX_SECONDS = 5
+LONGEST_QUOTE = 200
 
 
 def as_text(output: bytes) -> str:
-    return _with_plain_newlines(output.decode(errors="replace"))
+    return plain_text(output.decode(errors="replace"))
 
 
-def compares_output(check: SkeletonTest) -> bool:
-    """Where this is false, the exit code decides."""
-    return any(key is not None for key in (check.numeric_match, check.output_regex, check.output_match))
+def plain_text(text: str) -> str:
+    """With LF for every line end, and in Unicode's composed form."""
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def mismatch(check: SkeletonTest, output: str) -> str | None:
     """Why the output fails the test, or None if it passes."""
+    remark = ""
     if check.numeric_match is not None:
         left = numeric.missing(check.numeric_match, output)
         hit, verb, subject = not left, "hold", ", ".join(map(str, left or check.numeric_match))
     elif check.output_regex is not None:
-        hit, verb, subject = _is_found(check.output_regex, output), "match", f"/{check.output_regex}/"
+        hit, verb, subject = _is_found(check, check.output_regex, output), "match", f"/{check.output_regex}/"
     else:
-        wanted = _with_plain_newlines(check.output_match or "")
-        hit, verb = (output == wanted, "be exactly") if check.exact_match else (wanted in output, "hold")
-        subject = repr(wanted)
+        text = plain_text(check.output_match or "")
+        wanted, got = _forgiven(check, text), _forgiven(check, output)
+        hit, verb = (got == wanted, "be exactly") if check.exact_match else (wanted in got, "hold")
+        subject = repr(text)
+        if check.exact_match and not hit and got.split() == wanted.split():
+            remark = f", but is {_short(repr(output))}: only the whitespace differs"
     if hit != check.negate_match:
         return None
-    subject = subject if len(subject) <= 200 else f"{subject[:200]}..."
-    return f"the output should {'not ' * check.negate_match}{verb} {subject}"
+    return f"the output should {'not ' * check.negate_match}{verb} {_short(subject)}{remark}"
 
 
-def _is_found(pattern: str, output: str) -> bool:
+def _short(text: str) -> str:
+    return text if len(text) <= LONGEST_QUOTE else f"{text[:LONGEST_QUOTE]}..."
+
+
+def _forgiven(check: SkeletonTest, text: str) -> str:
+    return _spaced(check, text.casefold() if check.ignore_case else text)
+
+
+def _spaced(check: SkeletonTest, text: str) -> str:
+    return " ".join(text.split()) if check.ignore_whitespace else text
+
+
+def _is_found(check: SkeletonTest, pattern: str, output: str) -> bool:
     """Unlike `re`, this library can be stopped, so no student's output stalls the class."""
+    pattern, flags = unicodedata.normalize("NFC", pattern), regex.IGNORECASE * check.ignore_case
     try:
-        return bool(regex.search(pattern, output, timeout=REGEX_SECONDS))
+        return bool(regex.search(pattern, _spaced(check, output), flags, timeout=REGEX_SECONDS))
     except TimeoutError:
         raise JudgeError(
             f"output_regex gave no answer on this output within {REGEX_SECONDS:g} s; simplify it"
         ) from None
-
-
-def _with_plain_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -39,6 +39,24 @@ class SkeletonTest(msgspec.Struct, frozen=True):
     fail_comment: str | None = None
     test_must_pass: bool = False
     prompt_for_score: bool = False
+    exit_code: int | None = None
+    ignore_case: bool = False
+    ignore_whitespace: bool = False
+    hidden: bool = False
+    instructor_files: tuple[str, ...] = ()
+    """The skeleton's, and then the test's own."""
+    cases: str | None = None
+    checker: str | None = None
+    protocol: str | None = None
+    abs_epsilon: float | None = None
+    rel_epsilon: float | None = None
+    junit_xml: str | None = None
+    unit_tests: tuple[tuple[str, Decimal], ...] = ()
+    """The names that count, and their weights."""
+
+    @property
+    def compares_output(self) -> bool:
+        return any(key is not None for key in (self.numeric_match, self.output_regex, self.output_match))
 
 
 class Skeleton(msgspec.Struct, frozen=True):
@@ -46,6 +64,7 @@ class Skeleton(msgspec.Struct, frozen=True):
     descriptor: str
     tests: tuple[SkeletonTest, ...]
     disarm: bool = False
+    required_files: tuple[str, ...] = ()
 
     @property
     def full_marks(self) -> Decimal:

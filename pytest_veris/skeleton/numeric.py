@@ -10,6 +10,7 @@ from itertools import pairwise
 import msgspec
 
 NUMBER = re.compile(r"(?:(?<![0-9])-)?(?:[0-9]+(?:\.[0-9]+)?|(?<![\w.])\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+GROUPED = re.compile(r"(?:(?<![0-9])-)?(?<![0-9.,])[1-9][0-9]{0,2}(?:,[0-9]{3})++(?:\.[0-9]+)?(?!,?[0-9])")
 # Beyond any entry that a skeleton may hold, and within what Decimal can.
 EXPONENT_CAP = Decimal(10**15)
 
@@ -28,6 +29,7 @@ class Span(msgspec.Struct, frozen=True):
 def missing(wanted: Sequence[Span], output: str) -> list[Span]:
     """The entries left over when as many as possible get a number of their own."""
     tokens = Counter(NUMBER.findall(output))
+    tokens.update(token.replace(",", "") for token in (GROUPED.findall(output) if "," in output else ()))
     left = _unmatched(wanted, tokens)
     if left and (split := _split_exponents(wanted, tokens)) != tokens:
         return min(left, _unmatched(wanted, split), key=len)

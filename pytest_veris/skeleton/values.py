@@ -3,6 +3,7 @@
 import decimal
 import re
 from decimal import Decimal
+from pathlib import PurePosixPath
 
 from . import words
 from .numeric import Span
@@ -81,7 +82,40 @@ def seconds(value: object) -> Decimal:
     return number(value)
 
 
+def exit_code(value: object) -> int:
+    if number(value) not in range(256):
+        raise ValueError("must be a whole number from 0 to 255")
+    return int(number(value))
+
+
+def tolerance(value: object) -> float:
+    if not 0 <= number(value) <= 10**300:
+        raise ValueError("must be 0 or more")
+    return float(number(value))
+
+
+def protocol(value: object) -> str:
+    if value not in ("kattis", "testlib", "cms"):
+        raise ValueError("must be kattis, testlib or cms")
+    return text(value)
+
+
+def names(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list):
+        raise ValueError("must be a list of names")
+    return tuple(map(line, value))
+
+
+def inner_path(value: object) -> str:
+    path = PurePosixPath(line(value))
+    if path.is_absolute() or ".." in path.parts or not path.parts or any("**" in x != "**" for x in path.parts):
+        raise ValueError("must name a file inside the student's folder")
+    return str(path)
+
+
 def pattern(value: object) -> str:
+    if "\b" in text(value):
+        raise ValueError("holds a backspace, which is what \\b means between double quotes; write \\\\b")
     try:
         return re.compile(text(value)).pattern
     except (re.error, OverflowError, RecursionError) as error:

@@ -5,12 +5,17 @@ import re
 import shlex
 import shutil
 from collections.abc import Sequence
+from glob import glob
+from itertools import pairwise
 from pathlib import Path
 
 from .model import SkeletonTest
 
 WILDCARD = "%s"
 SHELLS = {"sh", "bash", "dash", "ksh", "zsh"}
+COMMAND_START = r"(?:^|[|;&(`{]|\b(?:then|else|do|exec)\b)"
+PATTERN = re.compile(r"(?!-|\.\*)[\w./-]*\*[\w./*-]*\.\w+")
+TAKES_PATTERN = ("-name", "-iname", "-path", "-p", "--include", "--exclude")
 POSIX_QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
 WINDOWS_QUOTED = r"""'[^']*'|"[^"]*\""""
 
@@ -52,6 +57,27 @@ def fill(words: Sequence[str], target: str | None, *, include_filetype: bool = T
     ]
 
 
+def expand(check: SkeletonTest, words: Sequence[str], folder: Path) -> list[str]:
+    """Replace the skeleton's patterns, such as *.java, by the files that fit, as a shell would."""
+    expanded = list(words[:1])
+    for before, word in pairwise(words):
+        is_quoted = f"'{word}'" in check.command or f'"{word}"' in check.command
+        is_written = word in check.args or word in check.command
+        is_pattern = PATTERN.fullmatch(word) and is_written and not is_quoted and before not in TAKES_PATTERN
+        found = sorted(glob(word, root_dir=folder, recursive=True)) if is_pattern else []
+        expanded += [f"./{name}" if name.startswith(("-", "@")) else name for name in found] or [word]
+    return expanded
+
+
+def called(words: Sequence[str]) -> list[str]:
+    """The programs that do a command's work, by their bare names. A shell that is given a script is not one."""
+    script = _script_index(words)
+    if script is None:
+        return [Path(words[0]).name]
+    starts = re.findall(rf"{COMMAND_START}\s*([^\s|;&()`<>{{}}]+)", "".join(words[script : script + 1]), re.MULTILINE)
+    return [Path(word).name for word in starts]
+
+
 def mentioned(words: Sequence[str]) -> list[str]:
     """Each word that may name a program or a file, those in a shell's script too."""
     script = _script_index(words)
@@ -65,7 +91,7 @@ def mentioned(words: Sequence[str]) -> list[str]:
 def called_by_script(words: Sequence[str]) -> list[str]:
     """The bare names that a shell's script starts a command with."""
     script = _script_index(words) or len(words)
-    start = r"(?:^|[|;&(`{]|\b(?:then|else|do|exec)\b)\s*([\w.+-]+)(?![^\s|;&)`<>])"
+    start = rf"{COMMAND_START}\s*([\w.+-]+)(?![^\s|;&)`<>])"
     return re.findall(start, "".join(words[script : script + 1]), re.MULTILINE)
 
 

@@ -38,9 +38,9 @@ def converse(project, command, dialogue):
     return terminal.exitstatus, rest
 
 
-def test_the_example_uses_every_key(example):
-    text = (example.path / "skeletons/hw1-review.json").read_text()
-    assert [key for key in (*TOP_KEYS, *TEST_KEYS) if f'"{key}":' not in text] == []
+def test_the_examples_use_every_key_that_needs_no_checker_program(example):
+    text = "".join(path.read_text() for path in example.path.rglob("*.json"))
+    assert [key for key in (*TOP_KEYS, *TEST_KEYS) if f'"{key}":' not in text] == ["protocol"]
 
 
 def test_from_picking_a_course_to_the_messages(course, canvas):

@@ -34,7 +34,8 @@ def test_what_decides_a_test(grade, sandbox):
         "no interpreter": ({"command": "./broken", **never}, "RE"),
         "a name is no program": ({"command": "%s", "target_file": "true"}, "RE"),
         "whole string": ({"command": "./my tool"}, "AC"),
-        "no rule applies": ({"command": "echo %s", "output_match": "%s\n", "exact_match": True}, "AC"),
+        "exit code wanted": (script("exit 3", exit_code=3), "AC"),
+        "and a match": (script("echo ok", exit_code=3, output_match="ok"), "RE"),
         "::[odd]": ({"command": "true", "point_val": -0.7}, "AC"),
     }
     files = {"a/true": "echo", "a/broken": "#!/no/such/shell\n", "a/my tool": "#!/bin/sh\n"}
@@ -53,7 +54,8 @@ def test_a_timeout_is_by_the_clock_however_many_cores_work(grade):
 @pytest.mark.parametrize("options", [(), ("-n2",)])
 def test_tests_build_on_each_other_and_students_do_not(grade, project, options):
     tests = BUILD_THEN_RUN | {"second": BUILD_THEN_RUN["second"] | {"print_output": True, "fail_comment": "No 2."}}
-    result = grade(tests, SCRIPTS | {"c/x": "", "c/y": "", "c/conftest.py": "raise SystemExit(9)"}, *options)
+    tests["build"] = tests["build"] | {"command": "sh -c 'cp %s out && grep -q echo out'"}
+    result = grade(tests, SCRIPTS | {"c/conftest.py": "raise SystemExit(9)"}, *options)
     result.assert_outcomes(passed=5, failed=2, skipped=2)
     assert result.scores == {"a": 3, "b": 2, "c": 0}
     assert [each["comment"] for each in result.report["gradebook"]["grades"]] == ["", "No 2.", ""]
@@ -103,7 +105,7 @@ def test_with_no_terminal_a_student_needs_a_person(grade, project):
     result = grade(tests, {"a/x": "", "a/y": "", "b/x": "", "c/x": "exit 1"}, "--veris-csv=grades.csv")
     assert result.scores == {"a": None, "b": None, "c": 0}
     result.stdout.fnmatch_lines(["a * needs a person to choose*", "b * needs a person to type*"])
-    assert (project.path / "grades.csv").read_text().splitlines()[1:] == ["c,,,c,,0"]
+    assert (project.path / "grades.csv").read_text().splitlines()[1:] == ["c,,,c,,0,0,0,"]
 
 
 def test_by_default_student_code_sees_nothing_of_the_grader(grade, project, canvas):
@@ -131,6 +133,7 @@ def test_canvas_zip_to_csv_and_page(project):
     with zipfile.ZipFile(project.path / "submissions.zip", "w") as archive:
         archive.writestr("studenta_LATE_4021_88_main-1.sh", "echo '<script>alert(1)</script>\x1b[2J' 5")
         archive.writestr(f"=cmd()<b>_4022_90_{'n' * 255}", "")
+        archive.writestr("=cmd()<b>_4022_91_main.sh", "")
         archive.writestr("studentc_4023_text.html", "")
     test = {"command": "sh %s", "target_file": "main.sh", "numeric_match": [5], "point_val": 1000.5}
     project.write({"hw/hw.json": json.dumps({"descriptor": "@HW", "tests": {"t": test | {"print_output": True}}})})
@@ -138,9 +141,18 @@ def test_canvas_zip_to_csv_and_page(project):
         "--veris-skeleton=hw", "--veris-submissions=submissions.zip", "--veris-csv=g.csv", "--html=r.html"
     )
     assert list(csv.reader((project.path / "g.csv").read_text().splitlines())) == [
-        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "'@HW"],
-        ["'=cmd()<b>", "4022", "", "", "", "0"],
-        ["studenta", "4021", "", "", "", "1000.5"],
+        [
+            "Student",
+            "ID",
+            "SIS User ID",
+            "SIS Login ID",
+            "Section",
+            "'@HW",
+            "t Current Points",
+            "Late (not in Final Score)",
+        ],
+        ["'=cmd()<b>", "4022", "", "", "", "0", "0", ""],
+        ["studenta", "4021", "", "", "", "1000.5", "1000.5", "yes"],
     ]
     assert "submitted a text or a link" in result.text
     assert "\x1b" not in result.text
@@ -170,7 +182,7 @@ def test_gradescope(grade, project):
 
 
 def test_a_students_conftest_is_not_imported_from_inside_the_class(project):
-    skeleton = json.dumps({"descriptor": "HW", "tests": {"t": {"command": "true"}}})
+    skeleton = json.dumps({"descriptor": "HW", "tests": {"t": {"command": "false"}}})
     project.write({"hw.json": skeleton, "test_student/conftest.py": "open('imported', 'w')"})
     for options in (["--veris-skeleton=hw.json", "--veris-submissions=."], ["--lf"]):
         project.run(*options).stdout.fnmatch_lines(["test_student  *"])

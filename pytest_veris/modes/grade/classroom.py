@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from pytest_veris.errors import SetupError
 from pytest_veris.judge.environment import Environment
 from pytest_veris.judge.run import MIB, Limits
@@ -14,50 +16,83 @@ from pytest_veris.skeleton.model import Skeleton
 
 from . import submissions
 from .command_runner import CommandRunner
+from .intake import take_in
+from .intake.one_student import is_one_students
+from .launcher import Launcher
+from .materials import Materials, expected_outputs
+from .needs import Needs
 from .programs import Programs, lack
 from .prompts import choose
 from .submissions import StudentWork
+
+USE_CASES = 'Write the test with "cases": "FOLDER", which compares outside the sandbox.'
 
 
 class Classroom:
     """Whatever would spoil the whole class's grades is a SetupError here, before anything runs."""
 
     def __init__(self, context: Context) -> None:
-        settings = self._settings = context.settings
-        if not settings.skeleton or not settings.submissions:
-            raise SetupError("Grading a class takes both --veris-skeleton=PATH and --veris-submissions=PATH.")
+        settings, environment = context.settings, context.environment
+        if not settings.skeleton or bool(settings.submissions) == bool(settings.solution):
+            raise SetupError(
+                "Grading a class takes both --veris-skeleton=PATH and --veris-submissions=PATH.\n"
+                "To try your own work, give --veris-solution=PATH in place of the submissions."
+            )
+        self._settings, self.notes = settings, list[str]()
         self.skeleton = _skeleton(settings.skeleton, context.console)
-        self.programs = Programs(self.skeleton)
+        if settings.solution:
+            self.skeleton = self._for_a_student(self.skeleton)
+        self.programs, self.materials = Programs(self.skeleton), Materials(self.skeleton, context)
+        extensions = (each for language in environment.languages for each in language.extensions)
+        self._needs = Needs(self.skeleton, extensions, self.materials.provided)
+        self.notes += dict.fromkeys(self.materials.notes)
         self.origin: Origin | None = None
+        self._reports = [*filter(None, (settings.json, settings.csv, settings.gradescope, settings.feedback))]
         try:
-            self.submissions = self._submissions(settings.submissions, context.environment.scratch.path())
+            self.sent = {each.student.id: each for each in self._find(environment.scratch.path())}
+            """As the students sent them."""
         except OSError as error:
             raise SetupError(f"Cannot read the submissions: {error}") from None
-        submitted = {name for submission in self.submissions for name in submission.files}
+        self.submissions = [take_in(each, self._needs, environment.scratch.path) for each in self.sent.values()]
+        submitted = {*self.materials.provided, *(name for each in self.submissions for name in each.files)}
         if lacking := list(self.programs.certainly_lacking(submitted)):
             raise SetupError("\n".join(lack(test, self.programs.templates[test][0]) for test in lacking))
-        private = [settings.skeleton, settings.submissions, settings.json, settings.csv]
-        if settings.sandbox != "off":
-            self._use_sandbox(context.environment, [*filter(None, private)])
+        if settings.sandbox == "on" or (settings.submissions and settings.sandbox != "off"):
+            self._use_sandbox(environment, [settings.skeleton, *filter(None, [settings.submissions]), *self._reports])
         limits = Limits(memory=settings.memory_bytes or 2048 * MIB, output=settings.output_bytes or 8 * MIB)
-        self.runner = CommandRunner(context.environment, self.programs, limits)
+        launcher = Launcher(environment, self.programs, limits)
+        self.runner = CommandRunner(environment, launcher, self._needs, self.materials)
 
-    def _submissions(self, path: Path, spare: Path) -> list[StudentWork]:
-        if self._settings.gradescope:
-            return [submissions.single(path)]
-        if not path.is_dir() and path.suffix.lower() != ".zip":
-            raise SetupError(f"{path} is neither a folder of submissions nor a zip of them.")
+    def _for_a_student(self, skeleton: Skeleton) -> Skeleton:
+        visible = tuple(replace(check, prompt_for_score=False) for check in skeleton.tests if not check.hidden)
+        if not visible:
+            raise SetupError(f"Every test of {skeleton.path.name} is hidden.")
+        if hidden := len(skeleton.tests) - len(visible):
+            self.notes.append(f"These are the visible tests. The grade also counts {hidden} that are hidden.")
+        return replace(skeleton, tests=visible, disarm=True)
+
+    def _find(self, spare: Path) -> list[StudentWork]:
+        settings, path = self._settings, self._settings.submissions
+        teachers = [self.skeleton.path, *self._reports, *self.materials.paths]
+        if not path:  # the instructor's files may have been handed out to lie beside the student's
+            return [submissions.single(settings.solution, teachers)]
+        if settings.gradescope or (path.is_file() and path.suffix.lower() != ".zip"):
+            return [submissions.single([path], teachers)]
         folder = path if path.is_dir() else submissions.unpack(path, spare)
         if manifest := submissions.read_manifest(folder):
             self.origin = manifest.origin
+        elif is_one_students(folder, self._needs, teachers):
+            self.notes.append(f"{path.name} is graded as the work of one student.")
+            return [submissions.single([path], teachers)]
         expected = self.programs.words | {check.target_file for check in self.skeleton.tests if check.target_file}
-        own_files = [self.skeleton.path, self._settings.json, self._settings.csv]
-        if not (found := submissions.find(folder, expected, own_files)):
+        if not (found := submissions.find(folder, expected, teachers)):
             raise SetupError(f"{path} holds no submission. It needs a folder or a file for each student.")
         return sorted(found, key=lambda each: (natural_key(each.student.name), each.student.id))
 
     def _use_sandbox(self, environment: Environment, private: list[Path]) -> None:
-        sandbox = environment.use_sandbox(self.programs.installed.values(), private, self._settings.share)
+        self._refuse_expected_outputs()
+        hidden = [*private, *self.materials.answers]
+        sandbox = environment.use_sandbox(self.programs.installed.values(), hidden, self._settings.share)
         for word in sorted(self.programs.words):
             is_outside = os.path.isabs(word) and not word.startswith(("/dev/", "/proc/")) and word not in ("/", "/tmp")
             if is_outside and os.path.exists(word) and not sandbox.shows(Path(os.path.normpath(word))):
@@ -65,6 +100,20 @@ class Classroom:
                     f"The skeleton names {word}, which the sandbox hides.\n"
                     f"If students' code may read it, keep it outside the submissions and pass --veris-share={word}"
                 )
+
+    def _refuse_expected_outputs(self) -> None:
+        """Whatever a test's command can read, the student's program can read and print."""
+        needs, provided, answers = self._needs, self.materials.provided, self.materials.answers
+        exposed = [*{*expected_outputs(self._settings.share)} - answers, *answers & {*provided.values()}]
+        exposed += expected_outputs(provided.values())
+        for test, called in needs.called.items():
+            for word in needs.mentioned[test] if {"diff", "cmp"} & {*called} else ():
+                path = provided.get(word, Path(word))
+                is_shown = word in provided or any(map(path.is_relative_to, self._settings.share))
+                is_fed = path.suffix == ".in" or "in" in path.stem.lower() or needs.is_code(word)
+                exposed += [path] if is_shown and path.is_file() and not is_fed else []
+        if exposed:
+            raise SetupError(f"Students' programs could read the expected output {min(exposed)}.\n{USE_CASES}")
 
 
 def _skeleton(path: Path, console: Console) -> Skeleton:

@@ -1,4 +1,4 @@
-"""ItemResult a test's program, and telling one that this machine lacks from one that a student failed to build."""
+"""Finding a test's program, and telling one that this machine lacks from one that a student failed to build."""
 
 import os
 import shutil

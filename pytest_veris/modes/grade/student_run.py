@@ -16,7 +16,9 @@ from pytest_veris.skeleton.model import SkeletonTest
 
 from .answers import Answers
 from .classroom import Classroom
-from .command_runner import PRINTED_BYTES, CommandResult
+from .command_runner import CommandResult
+from .decisions import PRINTED_BYTES
+from .intake.archives import is_archive
 from .prompts import ask_for_score, choose
 from .submissions import StudentWork
 
@@ -29,6 +31,7 @@ class StudentRun:
     def __init__(self, context: Context, classroom: Classroom, submission: StudentWork) -> None:
         self.submission, self.student = submission, submission.student
         self._context, self._classroom = context, classroom
+        self._sent = classroom.sent[self.student.id]
         self._targets: dict[str, str | None] = {}
         self._count = 0
         self._results: Future[list[CommandResult]] | None = None
@@ -66,7 +69,7 @@ class StudentRun:
 
     def typed_score(self, check: SkeletonTest) -> Decimal | None:
         ask = partial(ask_for_score, self._context.console, self._title(check))
-        return self._recall(self._answers.scores, check, ask)
+        return self._recall(self._answers.scores, check.name, ask)
 
     def _settle_target(self, check: SkeletonTest) -> None:
         files = list(self.submission.files)
@@ -75,21 +78,28 @@ class StudentRun:
         ask = partial(choose, self._context.console, f"{self._title(check)}: which file?", files)
         if target is not None or not (check.ask_for_target and files and is_used):
             self._targets[check.name] = target
-        elif (index := self._recall(self._answers.targets, check, ask)) is not None:
+        elif (index := self._recall(self._answers.targets, self._question(check), ask)) is not None:
             self._targets[check.name] = files[index]
 
-    def _recall(self, known: dict[str, T], check: SkeletonTest, ask: Callable[[], T | None]) -> T | None:
-        if (check.name not in known or self._context.settings.rejudge) and (answer := ask()) is not None:
-            known[check.name] = answer
+    def _question(self, check: SkeletonTest) -> str:
+        """An answer is a place in the list of files, so it is void once a repair has changed that list."""
+        is_as_sent = len(self.submission.files) == len(self._sent.files) and not any(
+            map(is_archive, self._sent.files.keys() - self.submission.files.keys())
+        )
+        return check.name if is_as_sent else f"{check.name} among {digest(list(self.submission.files))}"
+
+    def _recall(self, known: dict[str, T], question: str, ask: Callable[[], T | None]) -> T | None:
+        if (question not in known or self._context.settings.rejudge) and (answer := ask()) is not None:
+            known[question] = answer
             self._answers.save(self._key)
-        return known.get(check.name)
+        return known.get(question)
 
     def _title(self, check: SkeletonTest) -> str:
         return f"{self.student.name}, {check.name}"
 
     @cached_property
     def _key(self) -> str:
-        return digest(self._classroom.skeleton.descriptor, self.submission.digest())
+        return digest(self._classroom.skeleton.descriptor, self._sent.digest())
 
     @cached_property
     def _answers(self) -> Answers:

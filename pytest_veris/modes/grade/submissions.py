@@ -1,10 +1,9 @@
-"""ItemResult each student's files: in a plain folder, in Canvas's zip, or in a folder that `veris canvas` filled."""
+"""Finding each student's files: in a plain folder, in Canvas's zip, or in a folder that `veris canvas` filled."""
 
 import os
 import re
-import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import msgspec
@@ -14,13 +13,11 @@ from pytest_veris.files.archive import extract
 from pytest_veris.files.cache import digest, file_digest
 from pytest_veris.results.gradebook import Origin, Student
 
+from .canvas_names import CanvasName, read_names
+
 MANIFEST = "veris-canvas.json"
 # What editors, archivers and file managers leave behind. Counting it would turn one submitted file into several.
 LITTER = re.compile(r"\.DS_Store|\._.*|__MACOSX|Thumbs\.db|desktop\.ini|__pycache__|\.git", re.IGNORECASE)
-CANVAS_FILE = re.compile(r"(?P<name>.*?)(?:_LATE)?_(?P<user>[0-9]+)_(?P<file>[0-9]+)_(?P<shown>(?s:.+))")
-CANVAS_ENTRY = re.compile(r"(?P<name>.*?)(?:_LATE)?_(?P<user>[0-9]+)_(?:text|link)\.html")
-ANONYMOUS_FILE = re.compile(r"(?:LATE_)?(?P<user>(?P<name>anon_[0-9A-Za-z]{5}))_(?P<file>[0-9]+)_(?P<shown>(?s:.+))")
-CANVAS_FORMS = (ANONYMOUS_FILE, CANVAS_FILE, CANVAS_ENTRY)
 RENAMED = re.compile(r"-(?:[0-9]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(?:\.[^.]+){0,2}\Z)")
 
 
@@ -30,13 +27,7 @@ class StudentWork(msgspec.Struct, frozen=True):
     student: Student
     files: dict[str, Path]
     withheld: str = ""
-
-    def copy_to(self, folder: Path) -> None:
-        folder.mkdir()
-        for name, source in self.files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, folder / name)
-            (folder / name).chmod(0o755)  # Neither Canvas nor its zip keeps a script's mode.
+    repairs: tuple[str, ...] = ()
 
     def digest(self) -> str:
         return digest(self.student.id, [(name, file_digest(source)) for name, source in self.files.items()])
@@ -50,8 +41,16 @@ class Download(msgspec.Struct, frozen=True):
     withheld: str = ""
 
     def submission(self, folder: Path, expected: Collection[str]) -> StudentWork:
-        files = _named(((name, folder / path) for path, name in self.files.items()), expected)
-        return StudentWork(self.student, files, self.withheld)
+        found, withheld = [], self.withheld
+        for place, name in self.files.items():
+            # Each file has a folder of its own, so one that the teacher renamed is still known.
+            path = folder / place
+            beside = [each for each in entries_of(path.parent) if each.is_file()] if path.parent.is_dir() else []
+            if path in beside or len(beside) == 1:
+                found.append((name, path) if path in beside else (beside[0].name, beside[0]))
+            else:
+                withheld = f"{place} is gone from the download folder; download again"
+        return _uploaded(self.student, found, expected, withheld)
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -63,31 +62,36 @@ class Manifest(msgspec.Struct, frozen=True):
 def unpack(archive: Path, folder: Path) -> Path:
     """The folder that holds the students. A zip of a folder has it inside."""
     extract(archive, folder, rename=lambda name: "/".join(map(_shortened, name.split("/"))), links=False)
-    entries = _entries(folder)
+    entries = entries_of(folder)
     return entries[0] if [entry.name for entry in entries] == [archive.stem] and entries[0].is_dir() else folder
 
 
-def find(folder: Path, expected: Collection[str], ignored: Collection[Path | None] = ()) -> list[StudentWork]:
+def find(folder: Path, expected: Collection[str], ignored: Collection[Path] = ()) -> list[StudentWork]:
     """`expected` holds the names that the skeleton uses, as evidence for undoing Canvas's renaming."""
     if manifest := read_manifest(folder):
         return [download.submission(folder, expected) for download in manifest.downloads]
-    entries = [entry for entry in _entries(folder) if not entry.name.startswith(".") and entry not in ignored]
-    from_canvas = _canvas_names(entries)
+    entries = [entry for entry in entries_of(folder) if not entry.name.startswith(".") and entry not in ignored]
+    from_canvas = read_names(entries)
     files: dict[str, dict[str, Path]] = defaultdict(dict)
     for entry in entries:
         if entry.is_dir():
-            files[entry.name].update(_walk(entry))
+            files[entry.name].update(walk(entry))
         elif entry not in from_canvas:
-            files[entry.stem][entry.name] = entry
+            files[_stem(entry)][entry.name] = entry
     found = _from_canvas_zip(from_canvas, expected)
     if twice := [each.student.id for each in found if each.student.id in files]:
         raise SetupError(f"{folder} holds student {twice[0]} twice. Remove one of the two submissions.")
     return found + [_plain(name, own) for name, own in files.items()]
 
 
-def single(path: Path) -> StudentWork:
-    """One student's folder or file."""
-    return _plain(path.name, _walk(path) if path.is_dir() else {path.name: path})
+def single(paths: Sequence[Path], ignored: Collection[Path]) -> StudentWork:
+    """One student's folder or files."""
+    files: dict[str, Path] = {}
+    for path in paths:
+        own = walk(path) if path.is_dir() else {path.name: path}
+        inside = [each for each in ignored if path in each.parents]
+        files |= {name: file for name, file in own.items() if not any(map(file.is_relative_to, inside))}
+    return _plain(paths[0].name if paths[0].is_dir() else _stem(paths[0]), files)
 
 
 def read_manifest(folder: Path) -> Manifest | None:
@@ -124,42 +128,36 @@ def _shortened(name: str) -> str:
     return name if len(data) <= 240 else (data[:200] + data[-40:]).decode(errors="ignore")
 
 
-def _named(files: Iterable[tuple[str, Path]], expected: Collection[str]) -> dict[str, Path]:
+def _uploaded(student: Student, files: list[tuple[str, Path]], expected: Collection[str], withheld: str) -> StudentWork:
     """Undo renaming. Where files then share a name, the latest upload gets it and the others keep distinct ones."""
     named: dict[str, Path] = {}
-    for shown, source in reversed(list(files)):
+    repairs = []
+    for shown, source in reversed(files):
         name = before_renaming(base_name(shown), expected)
         while name.casefold() in map(str.casefold, named):
             name = f"{len(named)}~{name}"
         named[name] = source
-    return dict(reversed(named.items()))
+        repairs += [f"took {shown} as {name}"] * (name != shown)
+    return StudentWork(student, dict(reversed(named.items())), withheld, tuple(reversed(repairs)))
 
 
-def _canvas_names(entries: list[Path]) -> dict[Path, re.Match[str]]:
-    """Empty unless this is Canvas's zip: most names fit, and unlike in `a_2026_10_hw.c` most ids have one name."""
-    matches = {
-        entry: match
-        for entry in filter(Path.is_file, entries)
-        if (match := next(filter(None, (form.fullmatch(entry.name) for form in CANVAS_FORMS)), None))
-    }
-    owners = {(match["user"], match["name"]) for match in matches.values()}
-    return matches if 2 * len(matches) > len(entries) and 2 * len(dict(owners)) > len(owners) else {}
-
-
-def _from_canvas_zip(matches: dict[Path, re.Match[str]], expected: Collection[str]) -> list[StudentWork]:
-    names: dict[str, str] = {}
-    uploads: dict[str, list[tuple[int, str, Path]]] = defaultdict(list)
-    for path, match in matches.items():
-        names[match["user"]] = _encodable(match["name"])
-        if match.re is not CANVAS_ENTRY:
-            uploads[match["user"]].append((int(match["file"]), match["shown"], path))
+def _from_canvas_zip(names: dict[Path, CanvasName], expected: Collection[str]) -> list[StudentWork]:
+    by_user: dict[str, list[tuple[CanvasName, Path]]] = defaultdict(list)
+    for path, name in sorted(names.items(), key=lambda item: item[1].file or 0):
+        by_user[name.user].append((name, path))
     submissions = []
-    for user, name in names.items():
-        own = sorted(uploads[user])
-        student = Student(user, name, file_ids=tuple(file_id for file_id, _, _ in own))
-        files = _named(((shown, path) for _, shown, path in own), expected)
-        submissions.append(StudentWork(student, files, "" if own else "submitted a text or a link, not a file"))
+    for user, own in sorted(by_user.items()):
+        first, ids = own[0][0], tuple(name.file for name, _ in own if name.file is not None)
+        student = Student(user, _encodable(first.name), file_ids=ids, late=first.late)
+        files = [(name.shown, path) for name, path in own if name.file is not None]
+        # Beside a link lies the screenshot that Canvas took of it.
+        is_text = not files or (first.file is None and all(shown.endswith(".png") for shown, _ in files))
+        submissions.append(_uploaded(student, files, expected, "submitted a text or a link, not a file" * is_text))
     return submissions
+
+
+def _stem(path: Path) -> str:
+    return path.stem.removesuffix(".tar")
 
 
 def _plain(name: str, files: dict[str, Path]) -> StudentWork:
@@ -170,17 +168,23 @@ def _encodable(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-def _entries(folder: Path) -> list[Path]:
+def entries_of(folder: Path) -> list[Path]:
     """Never a link, which could point at the grader's files, nor a pipe or a device."""
     entries = (entry for entry in folder.iterdir() if not LITTER.fullmatch(entry.name) and not entry.is_symlink())
     return sorted(entry for entry in entries if entry.is_file() or entry.is_dir())
 
 
-def _walk(folder: Path) -> dict[str, Path]:
-    files, pending = {}, _entries(folder)
+def walk(folder: Path) -> dict[str, Path]:
+    files, pending = {}, entries_of(folder)
     while pending:
         if (entry := pending.pop()).is_dir():
-            pending += _entries(entry)
+            pending += entries_of(entry)
         else:
             files[entry.relative_to(folder).as_posix()] = entry
     return files
+
+
+def beginning(path: Path) -> str:
+    """Enough of a source to see which names it uses."""
+    with open(path, "rb") as file:
+        return file.read(1 << 20).decode(errors="replace")

@@ -1,0 +1,12 @@
+import sys
+
+
+def area(radius):
+    return 3.14 * radius**2
+
+
+if __name__ == "__main__":
+    radius = float(input())
+    if radius < 0:
+        sys.exit("Error: negative radius")
+    print(area(radius))

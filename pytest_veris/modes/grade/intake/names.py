@@ -1,0 +1,108 @@
+"""Finding the files that are wanted under the names, and in the folders, that a student gave them."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+from pytest_veris.errors import SetupError
+from pytest_veris.modes.grade.needs import MAKEFILES, Needs, fits
+from pytest_veris.modes.grade.submissions import RENAMED, beginning
+from pytest_veris.text import some
+
+# What browsers and file managers add to a second file of one name.
+COPY = re.compile(r"(?: ?\([0-9]+\)| (?:- )?[Cc]opy(?: [0-9]+)?)+(?=(?:\.[^.]+){0,2}\Z)")
+
+
+def is_near(name: str, wanted: str) -> bool:
+    """For names without folders. HW1.py, hw1 (2).py, hw1-1.py, hw1.py.py and hw1.py.txt are all near hw1.py."""
+    if "*" in wanted:
+        return fits(name, wanted)
+    goal = _plain(wanted)
+    forms = (goal, goal + PurePosixPath(goal).suffix, f"{goal}.txt")
+    return any(_plain(each) in forms for each in (name, COPY.sub("", name), _uncopied(name)))
+
+
+def best_move(files: list[str], needs: Needs) -> tuple[str, str]:
+    """The folder whose files should move, and where to, so that the most wanted files are in place."""
+    votes: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for wanted in (each for each in needs.wanted if "**" not in each):
+        *goal, base = wanted.split("/")
+        for name in files:
+            if is_near(os.path.basename(name), base):
+                votes[_move(name.split("/")[:-1], goal)].add(wanted)
+    if not votes:
+        return _wrapper(files, needs), ""
+    ranks = {move: (-len(found), bool(move[1]), move[0].count("/")) for move, found in votes.items()}
+    best, *rivals = sorted(move for move in ranks if ranks[move] == min(ranks.values()))
+    if rivals and rivals[0][0] != best[0]:
+        raise SetupError(f"{min(votes[best])} could be the one in {best[0]} or in {rivals[0][0]}")
+    return best
+
+
+def near_names(files: Mapping[str, Path], needs: Needs, owner: str) -> dict[str, str]:
+    """Only where one file fits. A file that is named after its student fits any name with its extension."""
+    changes: dict[str, str] = {}
+    for wanted in needs.named:
+        if "*" in wanted or wanted in files or (wanted in MAKEFILES and not files.keys().isdisjoint(MAKEFILES)):
+            continue
+        folder, base = os.path.split(wanted)
+        free = (name for name in files if os.path.dirname(name) == folder and name not in (*needs.named, *changes))
+        is_own = [*files] == [owner + PurePosixPath(base).suffix] and wanted in needs.wanted
+        fitting = [name for name in free if is_own or is_near(os.path.basename(name), base)]
+        if len(fitting) > 1 and wanted in needs.wanted:
+            raise SetupError(f"{wanted} could be any of {some(fitting)}")
+        # A Java file has the name of its class, so main.java cannot become Main.java.
+        if len(fitting) == 1 and (not base.endswith(".java") or _mentions(beginning(files[fitting[0]]), base[:-5])):
+            changes[fitting[0]] = wanted
+    return changes
+
+
+def restored_names(files: Mapping[str, Path], needs: Needs, owner: str) -> dict[str, str]:
+    """Account-1.java is Account.java again if the student's own code speaks of Account, and not of Account-1."""
+    originals: dict[str, list[str]] = defaultdict(list)
+    for name in files:
+        if (original := _uncopied(name)) not in files and name not in needs.named:
+            originals[original].append(name)
+    if not originals:
+        return {}
+    code = "\n".join(beginning(path) for name, path in files.items() if needs.is_code(_uncopied(name)))
+    changes = {}
+    for original, (name, *others) in originals.items():
+        is_evident = _mentions(code, PurePosixPath(original).stem) and not _mentions(code, PurePosixPath(name).stem)
+        if is_evident and others and needs.is_source(original):
+            raise SetupError(f"{original} could be any of {some([name, *others])}")
+        if is_evident and not others:
+            changes[name] = original
+    return changes
+
+
+def _mentions(code: str, word: str) -> bool:
+    return bool(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", code))
+
+
+def _uncopied(name: str) -> str:
+    return COPY.sub("", RENAMED.sub("", name, count=1), count=1)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[ _-]", "", unicodedata.normalize("NFC", name).casefold())
+
+
+def _move(actual: list[str], goal: list[str]) -> tuple[str, str]:
+    while actual and goal and actual[-1] == goal[-1]:
+        actual, goal = actual[:-1], goal[:-1]
+    return "".join(f"{part}/" for part in actual), "".join(f"{part}/" for part in goal)
+
+
+def _wrapper(files: list[str], needs: Needs) -> str:
+    """The folders around all files, up to the first that the skeleton names."""
+    known = {part for word in needs.words for part in re.split(r"[/.=:]", word)}
+    wrapper = ""
+    for part, *others in zip(*(name.split("/")[:-1] for name in files), strict=False):
+        if part in known or {*others} - {part}:
+            break
+        wrapper += f"{part}/"
+    return wrapper
