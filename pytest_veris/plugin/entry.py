@@ -38,7 +38,11 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
         stored = early_config.rootpath / os.path.expandvars(early_config.getini("cache_dir")) / "v" / LAST_SETTINGS
         with suppress(OSError, ValueError, LookupError, TypeError):
             is_class |= "skeleton" in json.loads(stored.read_bytes())["options"]
-    known.noconftest |= is_class
+    if is_class:
+        from .untrusted import refuse_students_settings
+
+        known.noconftest = True
+        refuse_students_settings(early_config)
 
 
 @pytest.hookimpl(trylast=True)
@@ -52,6 +56,10 @@ def pytest_configure(config: pytest.Config) -> None:
 
     if session := begin(config):
         config.pluginmanager.register(session, SESSION)
+        if config.args and (config.option.veris_submissions or _is_set(config, "veris_submissions")):
+            from .untrusted import StudentsTests
+
+            config.pluginmanager.register(StudentsTests(config), "veris-students-tests")
 
 
 @pytest.hookimpl(wrapper=True)
