@@ -1,5 +1,8 @@
 """A submission keeps the group that it was saved with, but Canvas grades the groups of today."""
 
+import random
+from unittest.mock import ANY
+
 import pytest
 from fake_canvas import FAILED, IDS
 
@@ -74,3 +77,33 @@ def test_an_adjustment_and_an_undo_are_the_whole_groups(canvas, work, upload, ve
     canvas.groups[1] = 8
     assert "different adjustments" in upload(work(2, 40), work(3, 90), status=1)
     assert canvas.scores == {2: 45}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_sequence_of_events_loses_a_grade_that_was_set_by_hand(canvas, work, upload, veris_canvas, seed):
+    generator, by_hand = random.Random(seed), {}
+    for turn in range(10):
+        user, event = generator.randint(1, 4), generator.choice(["grade", "erase", "move", "submit", "fault", "undo"])
+        if event == "grade":
+            by_hand[user] = turn + 0.5
+            canvas.grade(user, by_hand[user])
+        elif event == "erase":
+            by_hand.pop(user, None)
+            canvas.grade(user, None)
+        elif event == "move":
+            canvas.groups[user] = generator.choice([7, 8, None])
+        elif event == "submit":
+            canvas.submit(user, {"a.c": ""})
+        elif event == "fault":
+            canvas.fail("PUT", "", "drop", landed=generator.random() < 0.5, times=generator.randint(1, 3))
+        else:
+            veris_canvas("undo", *IDS, "--yes")
+        fields = generator.choice([{}, FAILED])
+        grades = [work(each, 50 + turn, **fields) for each in range(1, 5)]
+        upload(*grades, status=ANY)
+        assert by_hand.items() <= canvas.scores.items()
+    canvas.faults.clear()
+    upload(*grades, status=ANY)
+    written = len(canvas.writes)
+    upload(*grades, status=ANY)
+    assert len(canvas.writes) == written > 0
