@@ -74,7 +74,14 @@ def test_the_contests_flags_apply_and_a_missing_python_is_named(package, monkeyp
     assert problem.warnings == ["languages.yaml: pypy3 is not installed, so python3 runs in its place"]
 
 
-@pytest.mark.parametrize("file", [{".timelimit": "1.5\n"}, {"domjudge-problem.ini": "timelimit='1.5'\n"}])
+@pytest.mark.parametrize(
+    "file",
+    [
+        {".timelimit": "1.5\n"},
+        {"domjudge-problem.ini": "timelimit='1.5'\n"},
+        {"../problems.yaml": "[{id: o, time_limit: 2}, {id: p, time_limit: 1.5}]"},
+    ],
+)
 def test_the_contests_limit_is_read(package, file):
     assert read_package(package(LEGACY | file)).timing.contest == 1.5
 

@@ -7,19 +7,18 @@ from typing import Any, get_args
 from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
-from pytest_veris.formats import domjudge
 from pytest_veris.formats.listing import entries
 from pytest_veris.judge.check import NoChecker
 from pytest_veris.judge.run import MIB
 from pytest_veris.problem.cases import CheckerScores, Code, Group
 from pytest_veris.problem.model import Problem, Timing
 
+from .contest import with_contest_limit, with_languages
 from .data import LegacyData, ModernData
 from .default_validator import DefaultChecker, checker_for
 from .files import Files
 from .folders import DataFolders
 from .generators import read_plan
-from .languages import with_languages
 from .schema import Arguments, KattisLimits, LegacyMetadata, License, Metadata, ModernMetadata
 from .submissions import legacy_submissions, modern_submissions
 from .tags import with_expected_grades
@@ -50,9 +49,7 @@ def read_kattis(root: Path) -> Problem:
             checker_for(args)
     _check_contents(files, package)
     comparison = NoChecker() if package.interactor else package.comparison
-    timing = replace(package.timing, contest=domjudge.time_limit(root))
-    if timing.given and timing.contest and timing.given != timing.contest:
-        files.warn(file, f"its time_limit of {timing.given:g} s counts, but DOMjudge's files say {timing.contest:g} s")
+    timing = with_contest_limit(files, package.timing)
     submissions = tuple(with_expected_grades(files, package))
     return with_languages(files, replace(package, comparison=comparison, timing=timing, submissions=submissions))
 

@@ -5,8 +5,6 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from pytest_veris.errors import SetupError
 from pytest_veris.files.cache import Cache, digest
 from pytest_veris.judge.build import Source
@@ -15,7 +13,10 @@ from pytest_veris.problem.cases import Code
 from pytest_veris.problem.model import Problem
 
 CHECKTESTDATA = Language(
-    name="checktestdata", extensions=[".ctd"], run=f"{shlex.quote(sys.executable)} -m checktestdata {{main}}"
+    name="checktestdata",
+    reaches_out="(?!)",
+    extensions=[".ctd"],
+    run=f"{shlex.quote(sys.executable)} -m checktestdata {{main}}",
 )
 # Kattis knows these too. A program in one must be reported, and not be taken for a stray file.
 FOREIGN = {
@@ -61,7 +62,7 @@ FOREIGN = {
 }
 UNCLEAR = "unclear"
 """Stands for the language of a folder with sources in several."""
-KATTIS_CODES = {"pypy": "python3", "python": "python3"}
+KATTIS_CODES = {"pypy": "python3", "python": "python3", "cgmp": "c", "cppgmp": "cpp"}
 
 
 class Sources:
@@ -87,18 +88,21 @@ class Sources:
 
     def of(self, code: Code, is_submission: bool = False) -> Source:
         problem, language = self._problem, self._language(code, is_submission)
-        overlay = _by_name(code.beside)
+        overlay, included = _by_name(code.beside), {}
         if is_submission:
-            overlay |= _by_name(problem.includes.get("default", ()))
-            overlay |= _by_name(problem.includes.get(KATTIS_CODES.get(language.name, language.name), ()))
+            for folder in ("default", KATTIS_CODES.get(language.name), language.name):
+                included |= _by_name(problem.includes.get(folder or "", ()))
         # In a contestant's own code, `{{n}}` is just code.
-        constants = problem.constants if overlay or code.path.is_relative_to(problem.root) else {}
+        constants = problem.constants if overlay or included or code.path.is_relative_to(problem.root) else {}
         headers = self._header_flags if language.name == "cpp" and code.path.is_relative_to(problem.root) else ()
         return Source(
             path=code.path,
-            language=replace(language, imports="") if code.stands_alone and code.path.is_file() else language,
+            language=language,
             flags=(*problem.flags.get(language.name, ()), *code.flags, *headers),
             overlay=overlay,
+            included=included,
+            stands_alone=code.stands_alone,
+            brings_files=bool(included) or (code.stands_alone and code.path.is_dir()),
             entry=code.entry or "",
             substitutions={f"{{{{{name}}}}}": text for name, text in constants.items()},
         )

@@ -1,18 +1,21 @@
-"""A contest's languages.yaml, as BAPCtools and problemtools read it: which Python, and which compiler flags."""
+"""What a contest settles around its packages: the time limits, and in languages.yaml, the Python and the flags."""
 
 import re
 import shutil
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
+import yaml
 from msgspec import Struct, ValidationError, convert
 from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
+from pytest_veris.formats import domjudge
 from pytest_veris.problem.cases import Words
-from pytest_veris.problem.model import Problem, Submission
+from pytest_veris.problem.model import Problem, Submission, Timing
 
-from .files import Files
+from .files import Files, Loader
+from .schema import Positive
 
 PYTHONS = {"pypy3": "pypy", "python3": "python"}
 COMPILED = {"c": ".c", "cpp": ".cpp", "rust": ".rs"}
@@ -44,6 +47,27 @@ class _Entry(Struct):
 
     def takes(self, name: str) -> bool:
         return any(fnmatchcase(name, glob) for glob in self.files.split())
+
+
+class _Listed(Struct):
+    """An entry of problems.yaml."""
+
+    id: str = ""
+    time_limit: Positive | None = None
+
+
+def with_contest_limit(files: Files, timing: Timing) -> Timing:
+    limit, listing = domjudge.time_limit(files.root), files.root.parent / "problems.yaml"
+    if timing.given and limit and timing.given != limit:
+        files.warnings.append(f"problem.yaml: its limit of {timing.given:g} s counts, and not DOMjudge's {limit:g} s")
+    if not (timing.given or limit) and listing.is_file():
+        try:
+            listed = convert(yaml.load(listing.read_bytes(), Loader) or [], list[_Listed], strict=False)
+        except (yaml.YAMLError, ValidationError) as error:
+            files.warnings.append(f"{listing.name}: cannot be read for a time limit: {error}")
+        else:
+            limit = next((each.time_limit for each in listed if each.id == files.root.name), None)
+    return replace(timing, contest=limit)
 
 
 def with_languages(files: Files, package: Problem) -> Problem:
