@@ -1,6 +1,7 @@
 import os
 import random
 import shutil
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,6 +16,7 @@ from pytest_veris.judge.build.precompiled import OPENS_WITH_HEADER
 from pytest_veris.judge.environment import Environment
 
 needs = pytest.mark.needs
+IN_CI = bool(os.environ.get("CI"))
 
 # Each doubles its input, and crashes on 0.
 DOUBLERS = {
@@ -24,12 +26,12 @@ DOUBLERS = {
     "pypy": ("pypy3", ".py", "import __pypy__\nn = int(input())\nprint(2 * n + 9 // n)"),
     "python2": ("python2", ".py", "n = int(raw_input())\nprint 2 * n + 9 / n"),
     "java": (
-        "javac",
+        "javac java",
         ".java",
         "class A { public static void main(String[] a) { int n = new java.util.Scanner(System.in).nextInt();\n"
         "System.out.println(2 * n + 9 / n); } }",
     ),
-    "kotlin": ("kotlinc", ".kt", "fun main() { val n = readLine()!!.toInt()\nprintln(2 * n + 9 / n) }"),
+    "kotlin": ("kotlinc java", ".kt", "fun main() { val n = readLine()!!.toInt()\nprintln(2 * n + 9 / n) }"),
     "pascal": ("fpc", ".pas", "var n: longint;\nbegin read(n); writeln(2 * n + 9 div n) end."),
     "rust": (
         "rustc",
@@ -44,7 +46,7 @@ DOUBLERS = {
         "const n = BigInt(require('fs').readFileSync(0));\nconsole.log(`${2n * n + 9n / n}`)",
     ),
     "csharp": (
-        "mcs",
+        "mcs mono",
         ".cs",
         "using System;\nclass A { static void Main() { int n = int.Parse(Console.ReadLine());\n"
         "Console.Write(2*n + 9/n); } }",
@@ -53,7 +55,9 @@ DOUBLERS = {
 }
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=needs(entry[0])) for name, entry in DOUBLERS.items()])
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=needs(*entry[0].split())) for name, entry in DOUBLERS.items()]
+)
 def test_every_language_from_a_source_saved_on_windows_in_an_odd_place(bench, name):
     _, extension, code = DOUBLERS[name]
     saved = b"\xef\xbb\xbf" + code.replace("\n", "\r\n").encode() + b"\r\n"
@@ -78,7 +82,7 @@ def test_a_ready_executable(bench, name):
     assert bench.judge(bench.build("cat"), "6", "6").verdict == "AC"
 
 
-@needs("javac")
+@needs("javac", "java")
 @pytest.mark.parametrize(
     "code",
     [
@@ -92,7 +96,7 @@ def test_java_whatever_it_is_called(bench, code):
     assert bench.judge(program, answer="é").verdict == "AC"
 
 
-@needs("javac")
+@needs("javac", "java")
 def test_java_out_of_memory_and_deep_recursion(bench):
     code = """
         public class A { static int f(int n) { return n == 0 ? 0 : 1 + f(n - 1); }
@@ -104,7 +108,7 @@ def test_java_out_of_memory_and_deep_recursion(bench):
     assert bench.judge(program, "-1", memory=256).verdict == "MLE"
 
 
-@needs("javac")
+@needs("javac", "java")
 def test_garbage_alone_does_not_take_java_past_the_memory_limit(bench):
     code = """
         public class A { public static void main(String[] a) { byte[][] live = new byte[60][];
@@ -168,7 +172,7 @@ def test_rebuilds_exactly_when_something_changes(bench):
             "public class A { public static void main(String[] a) { System.out.println(Helper.n()); } }",
             "Helper.java",
             "class Helper { static int n() { return %d; } }",
-            marks=needs("javac"),
+            marks=needs("javac", "java"),
         ),
         pytest.param(
             "a.js", "console.log(require('./my-helper'))", "my-helper.js", "module.exports = %d", marks=needs("node")
@@ -301,7 +305,23 @@ def test_a_precompiled_header_changes_nothing_but_the_time(bench):
     assert not build("d.cpp", "")[0].build.ok
 
 
-@needs("javac")
+@needs("g++")
+def test_a_precompiled_header_follows_a_personal_one(bench, monkeypatch):
+    def build():
+        code = f'#include <bits/stdc++.h>\nint main() {{ printf("%d", N); }} // {time.time()}'
+        return bench.build("a.cpp", code, flags=("-O0",))
+
+    monkeypatch.setenv("CPLUS_INCLUDE_PATH", str(bench.folder / "mine"))
+    bench.write("mine/bits/stdc++.h", "#include <cstdio>\n#define N 1")
+    wait_for_prelude(bench, lambda: "prelude.h" in build().build.commands[-1])
+    bench.write("mine/bits/stdc++.h", "#include <cstdio>\n#define N 2")
+    assert bench.judge(bench.build("a.cpp", flags=("-O0",)), answer="2").verdict == "AC"
+    monkeypatch.setenv("CPLUS_INCLUDE_PATH", str(bench.folder / "other"))
+    bench.write("other/bits/stdc++.h", "#include <cstdio>")
+    assert not build().build.ok
+
+
+@needs("javac", "java")
 def test_java_builds_the_same_with_its_compiler_archived(bench):
     code = "class A { public static void main(String[] a) { System.out.println(%d); } } // " + str(bench.folder)
     bench.build("A.java", code % 1)
@@ -314,6 +334,9 @@ def test_java_builds_the_same_with_its_compiler_archived(bench):
 
 @needs("clang++")
 def test_clang_without_gccs_header(tmp_path):
+    probe = ["clang++", "-stdlib=libc++", "-x", "c++", "-", "-o", tmp_path / "probe"]
+    if not IN_CI and subprocess.run(probe, input=b"#include <new>\nint main() {}", capture_output=True).returncode:
+        pytest.skip("libc++ is not installed")
     table = tmp_path / "languages.toml"
     table.write_text('[cpp]\ntool = "clang++"\nflags = "-O2 -stdlib=libc++"\nrelease_choices = []\n')
     environment = Environment(1, [table])

@@ -63,7 +63,7 @@ PROGRAMS = {
         False,
     ),
     "java": (
-        "javac",
+        "javac java",
         "sol/A.java",
         {
             "sol/A.java": "class A { public static void main(String[] a) { System.out.print(B.n + x.F.N + @); } }",
@@ -72,7 +72,7 @@ PROGRAMS = {
         },
         True,
     ),
-    "kotlin": ("kotlinc", "sol", {"sol/main.kt": "fun main() = print(n + 0)", "sol/b.kt": "val n = @"}, True),
+    "kotlin": ("kotlinc java", "sol", {"sol/main.kt": "fun main() = print(n + 0)", "sol/b.kt": "val n = @"}, True),
     "pascal": (
         "fpc",
         "sol/a.pas",
@@ -145,7 +145,7 @@ PROGRAMS = {
         True,
     ),
     "csharp": (
-        "mcs",
+        "mcs mono",
         "sol",
         {
             "sol/A.cs": "class A { static void Main() { System.Console.Write(B.N + @); } }",
@@ -195,7 +195,9 @@ def in_the_folder(tmp_path, monkeypatch):
     (tmp_path / ".git").mkdir()
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=needs(entry[0])) for name, entry in PROGRAMS.items()])
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=needs(*entry[0].split())) for name, entry in PROGRAMS.items()]
+)
 def test_an_edit_to_any_file_gives_what_an_empty_cache_would(bench, monkeypatch, name):
     _, start, files, is_cached = PROGRAMS[name]
     for variable in ("CPATH", "PYTHONPATH", "CLASSPATH", "NODE_PATH"):

@@ -1,3 +1,4 @@
+import pytest
 from sample_problem import HEAD, RIGHT, busy_for, cases, checker, wrong_on
 
 
@@ -58,3 +59,35 @@ def test_identical_cases_run_once(package, project, verify):
     )
     assert len(verify().solutions["accepted/right.py"]["cases"]) == 5
     assert log.read_text() == "xxx"
+
+
+def test_a_library_and_a_hint_are_part_of_a_result(package, project, verify, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", "lib")
+    reads_hint = "assert not open(sys.argv[1][:-2] + 'hint').read()"
+    hints = {f"data/{name}.hint": "" for name in ALL}
+    submission = {"submissions/accepted/right.py": f"import mine\n{RIGHT}"}
+    package(hints | submission | {"output_validator/check.py": checker(reads_hint)})
+    project.write({"lib/mine.py": ""})
+    verify()
+    assert fresh(verify()) == {}
+    project.write({"lib/mine.py": "exit(1)"})
+    assert verify().failed == {"accepted/right.py"}
+    project.write({"lib/mine.py": ""})
+    verify()
+    project.write({"p/data/secret/b.hint": "x"})
+    assert "accepted/right.py" in verify().failed
+
+
+@pytest.mark.needs("g++", "javac", "java")
+def test_an_unchanged_package_builds_and_runs_nothing_in_any_language(package, verify):
+    java = "class A { public static void main(String[] a) { System.out.print(2 * (System.in.read() - 48)); } }"
+    package(
+        {
+            "submissions/accepted/A.java": java.replace("a) {", "a) throws Exception {"),
+            "submissions/accepted/a.cpp": '#include <cstdio>\nint main() { printf("%d", 2 * (getchar() - 48)); }',
+        }
+    )
+    assert verify("--veris-time-limit=20").ret == 0
+    again = verify("--veris-time-limit=20")
+    assert fresh(again) == {}
+    assert [each["build"]["cached"] for each in again.solutions.values()] == [True] * 3
