@@ -88,7 +88,8 @@ class Sources:
 
     def of(self, code: Code, is_submission: bool = False) -> Source:
         problem, language = self._problem, self._language(code, is_submission)
-        overlay, included = _by_name(code.beside), {}
+        overlay = _by_name(code.beside)
+        included: dict[str, Path] = {}
         if is_submission:
             for folder in ("default", KATTIS_CODES.get(language.name), language.name):
                 included |= _by_name(problem.includes.get(folder or "", ()))
