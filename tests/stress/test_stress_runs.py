@@ -221,4 +221,6 @@ def test_a_packages_checker_and_validator_serve_a_stress_test(project):
     project.write(PROGRAMS | package).cases({1: ("5", "5")}, "p/data/secret")
     result = stress(project, "--veris-data=found", "--veris-seed=25", solution="p/submissions/accepted/sol.py")
     assert (result.stress["seed"], result.stress["validated"], result.solution["time_limit"]) == (30, True, 2)
-    assert stress(project, solution="p/submissions/accepted/sol.py").ret == pytest.ExitCode.USAGE_ERROR
+    inside = stress(project, "--veris-seed=25", solution="p/submissions/accepted/sol.py")
+    assert (inside.stress["seed"], inside.stress["original"]) == (30, "stress/p/seed-30-original.in")
+    assert not list((project.path / "p").rglob("stress"))

@@ -1,4 +1,4 @@
-"""Stress testing as a mode: one job for each solution."""
+"""Stress testing as a mode: one job for each solution, or for each accepted submission of a package."""
 
 from concurrent.futures import Future
 from functools import partial
@@ -7,24 +7,24 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
-from pytest_veris.formats.locate import enclosing_package, own_package
-from pytest_veris.formats.reading import read_part
 from pytest_veris.judge.build import Program
-from pytest_veris.judge.check import NoChecker, TokenChecker
+from pytest_veris.judge.check import NoChecker
 from pytest_veris.judge.evaluator import Evaluator
 from pytest_veris.judge.jury.generation import answering
 from pytest_veris.judge.jury.loaded import LoadedProblem
 from pytest_veris.modes.mode import Context, Ending, Job, Mode, award, backstop
-from pytest_veris.modes.overrides import request_for, solution_source, with_options
+from pytest_veris.modes.overrides import solution_source
 from pytest_veris.modes.solutions import build_solutions, time_limit
-from pytest_veris.problem.cases import Case, Code
-from pytest_veris.problem.model import Problem
+from pytest_veris.problem.cases import Code
 from pytest_veris.results.case import CaseResult, Verdict
 from pytest_veris.results.run import ItemResult
 from pytest_veris.results.solution import SolutionResult
 
 from .stress_test import SEARCH_SECONDS, SHRINK_SECONDS, StressTest
+from .subject import Subject, subjects
 from .trials import HELPER_LIMITS, Trials
+
+NO_INPUTS = "A stress test needs inputs. Name a program that prints one with --veris-generator=PATH."
 
 
 class StressMode(Mode):
@@ -32,89 +32,114 @@ class StressMode(Mode):
         super().__init__(context)
         settings = self.settings
         self._refuse_bad_requests()
-        self._data = settings.data or settings.solution[0].parent
-        problem = self._problem()
-        self._loaded = loaded = LoadedProblem(problem, self.environment)
-        sources = [solution_source(path, settings, loaded) for path in settings.solution]
-        solutions = build_solutions(sources, self._data, context)
-        self._helpers = {
-            role: self._build(path, role) for role in ("generator", "reference") if (path := getattr(settings, role))
-        }
-        self.builds = [*solutions, *self._helpers.values(), *map(loaded.build, problem.validators)]
-        judge = replace(loaded.judge(), time=time_limit(problem, context, self.run.notes))
-        if judge.checker.needs_answer and not settings.reference:
-            judge = replace(judge, checker=NoChecker())
-            self.run.notes.append("With no --veris-reference, only crashes and the limits are looked for.")
-        seconds = (settings.stress or SEARCH_SECONDS) + (settings.shrink or SHRINK_SECONDS) + judge.time
-        for source, building in zip(sources, solutions, strict=True):
-            label, limit = context.label(source.path), judge.time * source.language.time_factor
-            self.add(SolutionResult(path=label, language=source.language.name, time_limit=limit))
-            work = partial(self._test, label, Evaluator(judge, building))
-            self.jobs.append(Job(group=label, name="stress", work=work, timeout=backstop(seconds)))
-        self.run.inputs += [str(path) for path in (settings.generator, settings.reference, settings.validator) if path]
+        self._keys: dict[str, str] = {}
+        found = list(subjects(context))
+        if not any(each.problem.seeded for each in found):
+            has_none = "\nNone of the package's generator calls takes a seed." * bool(found[0].problem.whole)
+            raise SetupError(NO_INPUTS + has_none)
+        for subject in found:
+            if subject.problem.seeded:
+                self._add_subject(subject)
+            else:
+                skip = partial(ItemResult.of_text, "skipped", "none of its generator calls takes a seed")
+                self.jobs.append(Job(group=context.label(subject.seen_at), name="stress", work=skip, timeout=0))
+        named = (settings.generator, settings.reference, settings.validator, settings.package)
+        self.run.inputs += [str(path) for path in named if path]
 
     def record(self, job: Job, result: ItemResult) -> None:
         super().record(job, result)
-        self.solutions[job.group].stress = result.stress
+        if job.group in self.solutions:
+            self.solutions[job.group].stress = result.stress
         self.run.notes += [note for note in dict.fromkeys(result.warnings) if note not in self.run.notes]
 
     def conclude(self, ending: Ending) -> None:
         """A stress test is no judging of the data, so whichever final verdict stood still stands."""
-        for solution, path in zip(self.run.solutions, self.settings.solution, strict=True):
+        for solution in self.run.solutions:
             solution.case_names = list(solution.results)
-            award(solution, f"{path} on {self._data}", replace(ending, is_filtered=True))
+            award(solution, self._keys[solution.path], replace(ending, is_filtered=True))
 
     def _refuse_bad_requests(self) -> None:
         settings = self.settings
-        if not settings.solution:
+        if not settings.solution and not settings.package:
             raise SetupError("There is nothing to stress test. Name a source with --veris-solution=PATH.")
-        if not settings.generator:
-            raise SetupError("A stress test needs inputs. Name a program that prints one with --veris-generator=PATH.")
-        if settings.data and not settings.data.is_dir():
-            raise SetupError(f"A failing case cannot be saved in {settings.data}. Name a folder with --veris-data.")
+        if settings.generator_args and not settings.generator:
+            raise SetupError("--veris-generator-args needs --veris-generator=PATH.")
         if settings.reference and settings.interactor:
             raise SetupError("The interactor judges an interactive problem by itself. Drop --veris-reference.")
+        if not settings.solution and (settings.language or settings.flags or settings.debug or settings.grader):
+            raise SetupError("The options that say how a solution is built need one: --veris-solution=PATH.")
 
-    def _problem(self) -> Problem:
-        """A package gives its checker, limits and validators. The data folder is only where cases are saved."""
-        settings = self.settings
-        if enclosing_package(self._data) or (not settings.data and own_package(settings.solution[0])):
-            raise SetupError(
-                "A stress test would add cases to this problem package.\nName another folder with --veris-data."
-            )
-        problem = Problem(root=self._data, comparison=TokenChecker())
-        if package := settings.package or own_package(settings.solution[0]):
-            problem = read_part(package, replace(request_for(self.context), was_named=False))
+    def _add_subject(self, subject: Subject) -> None:
+        context, settings = self.context, self.settings
+        loaded = LoadedProblem(problem := subject.problem, self.environment)
         self.run.notes += problem.notes
-        validators = (Code(settings.validator),) if settings.validator else problem.validators
-        return replace(with_options(problem, settings), validators=validators)
+        accepted = [x.source for x in problem.submissions if x.kind in ("main", "accepted")]
+        if settings.solution:
+            paths = list(settings.solution)
+            builds = build_solutions([solution_source(x, settings, loaded) for x in paths], subject.seen_at, context)
+        elif accepted:
+            paths = [subject.seen_at / code.path.relative_to(problem.root) for code in accepted]
+            builds = [loaded.build(code, is_submission=True) for code in accepted]
+        else:
+            raise SetupError(f"{context.label(subject.seen_at)} has no accepted submission to stress test.")
+        reference = self._reference(loaded, accepted)
+        tools = [*problem.validators, *(x.recipe.generator for x in problem.seeded if x.recipe and x.recipe.generator)]
+        self.builds += [*builds, *filter(None, [reference]), *map(loaded.build, tools)]
+        judge = replace(loaded.judge(), time=time_limit(problem, context, self.run.notes))
+        if judge.checker.needs_answer and not reference:
+            judge = replace(judge, checker=NoChecker())
+            self.run.notes.append("With no --veris-reference, only crashes and the limits are looked for.")
+        seconds = (settings.stress or SEARCH_SECONDS) + (settings.shrink or SHRINK_SECONDS) + judge.time
+        for path, building in zip(paths, builds, strict=True):
+            label = context.label(path)
+            self._keys[label] = f"{path} on {settings.data or path.parent}"
+            self.add(SolutionResult(path=label, time_limit=judge.time))
+            work = partial(self._test, label, loaded, Evaluator(judge, building), reference, subject.folder)
+            self.jobs.append(Job(group=label, name="stress", work=work, timeout=backstop(seconds)))
+            building.add_done_callback(partial(_note_language, self.solutions[label], judge.time))
 
-    def _build(self, path: Path, role: str) -> Future[Program]:
-        source = self._loaded.sources.of(Code(path, self.environment.languages.of(path).name), role == "reference")
-        if role == "reference" and any(map(source.language.owns, self.settings.grader)):
-            source = replace(source, overlay={**source.overlay, **{each.name: each for each in self.settings.grader}})
-        return self.environment.build(source)
+    def _reference(self, loaded: LoadedProblem, accepted: list[Code]) -> Future[Program] | None:
+        """The one that is named, or the package's main solution, or else another of its accepted submissions."""
+        if path := self.settings.reference:
+            source, graders = loaded.sources.of(Code(path, self.environment.languages.of(path).name), True), {}
+            if any(map(source.language.owns, self.settings.grader)):
+                graders = {each.name: each for each in self.settings.grader}
+            return self.environment.build(replace(source, overlay={**source.overlay, **graders}))
+        others = sorted(accepted, key=lambda code: (code.path in self.settings.solution, code.path.suffix != ".cpp"))
+        main = loaded.problem.answerer or next(iter(others), None)
+        if not main or loaded.problem.interactor or loaded.problem.passes > 1:
+            return None
+        self.run.notes.append(f"The answers are those of {self.context.label(main.path)}.")
+        return loaded.build(main, is_submission=True)
 
-    def _test(self, label: str, evaluator: Evaluator) -> ItemResult:
-        build, problem = evaluator.building.result().build, self._loaded.problem
+    def _test(
+        self, label: str, loaded: LoadedProblem, evaluator: Evaluator, reference: Future[Program] | None, folder: Path
+    ) -> ItemResult:
+        build, problem = evaluator.building.result().build, loaded.problem
         if not build.ok:
             return ItemResult.of_failed_build(label, build)
-        programs = {role: building.result() for role, building in self._helpers.items()}
-        for role, program in programs.items():
-            if not program.build.ok:
+        calls = [
+            (x, loaded.build(x.recipe.generator).result()) for x in problem.seeded if x.recipe and x.recipe.generator
+        ]
+        trusted = reference.result() if reference else None
+        for role, program in [*(("generator", each) for _, each in calls), ("reference", trusted)]:
+            if program and not program.build.ok:
                 message = f"the {role} {program.source.path.name} does not compile\n{program.build.output}"
                 return ItemResult.of_case(label, CaseResult(name="stress", verdict=Verdict.IE, message=message), build)
-        last = problem.cases[-1] if problem.cases else Case(name="", input=Path())
         roomy = replace(problem, memory_limit=HELPER_LIMITS.memory, output_limit=HELPER_LIMITS.output)
         trials = Trials(
             evaluator=evaluator,
-            template=Case(name="", input=Path(), checker_args=last.checker_args, validator_args=last.validator_args),
-            generator=programs["generator"],
-            generator_args=self.settings.generator_args,
-            reference=programs.get("reference"),
+            calls=calls,
+            reference=trusted,
             answering=answering(replace(evaluator.judge, problem=roomy), HELPER_LIMITS.time),
-            validators=[replace(self._loaded.validator(code), limits=HELPER_LIMITS) for code in problem.validators],
+            validators=[replace(loaded.validator(code), limits=HELPER_LIMITS) for code in problem.validators],
         )
-        stress, failures = StressTest(self.context, trials, label, self._data).run()
+        stress, failures = StressTest(self.context, trials, label, folder).run()
         result = ItemResult.of_case(label, failures[0]) if failures else ItemResult(outcome="passed", solution=label)
         return replace(result, build=build, cases=failures, stress=stress, warnings=stress.notes)
+
+
+def _note_language(solution: SolutionResult, limit: float, building: Future[Program]) -> None:
+    if not building.cancelled() and not building.exception():
+        language = building.result().language
+        solution.language, solution.time_limit = language.name, limit * language.time_factor

@@ -5,14 +5,12 @@ from pathlib import Path
 
 from pytest_veris.problem.cases import Case
 
+from .subject import FOLDER
 from .trials import Trial
 
-FOLDER = "stress"
 
-
-def save(trial: Trial, data: Path, stem: str) -> Case:
+def save(trial: Trial, folder: Path, stem: str) -> Case:
     """Overwrites nothing. A case that is there already, under any name, is not saved twice."""
-    folder = data / FOLDER
     folder.mkdir(parents=True, exist_ok=True)
     for path in sorted(folder.glob("*.in")):
         if _holds(path, trial.input) and (trial.answer is None or _holds(path.with_suffix(".ans"), trial.answer)):

@@ -18,8 +18,12 @@ INPUTS_COMPARED = 1000
 
 
 class SeedSearch:
-    def __init__(self, trials: Trials, first_seed: int) -> None:
+    def __init__(self, trials: Trials, first_seed: int, skips_invalid: bool) -> None:
+        """A package's generator may be meant only for the seeds that its jury kept, hence `skips_invalid`."""
         self.tried = 0
+        self.invalid: list[int] = []
+        """The seeds that failed, but whose inputs do not count."""
+        self._skips_invalid = skips_invalid
         self.samples: list[bytes] = []
         """The first inputs, to learn the format from."""
         self._trials = trials
@@ -50,19 +54,21 @@ class SeedSearch:
                 worker.result()
             while self._failures:
                 seed = min(self._failures)
-                if (trial := self._trials.confirmed(self._failures.pop(seed))).result.verdict is not Verdict.AC:
+                if (
+                    trial := self._trials.at(seed).confirmed(self._failures.pop(seed))
+                ).result.verdict is not Verdict.AC:
                     return seed, trial
             if time.monotonic() >= started + seconds:
                 return None
 
-    def gather_samples(self, seconds: float) -> None:
+    def gather_samples(self, seconds: float, trials: Trials) -> None:
         """A failure may come before the generator has shown what its inputs have in common."""
         deadline = time.monotonic() + seconds
 
         def gather() -> None:
             with suppress(JudgeError, OSError):
                 while self._wants_samples and time.monotonic() < deadline:
-                    self._study(self._trials.generate(next(self._seeds)))
+                    self._study(trials.generate(next(self._seeds)))
 
         wait([self._scheduler.submit(gather) for _ in range(self._scheduler.jobs)])
 
@@ -73,12 +79,16 @@ class SeedSearch:
     def _work(self, deadline: float) -> None:
         while not self._stop.is_set():
             seed = next(self._seeds)
-            trial = self._trials.run(seed)
-            if trial.result.verdict is not Verdict.IE:
+            trial = (trials := self._trials.at(seed)).run(seed)
+            has_failed = trial.result.verdict is not Verdict.AC
+            is_invalid = has_failed and self._skips_invalid and trial.input and trials.rejection(trial.input)
+            if trial.result.verdict is not Verdict.IE and not is_invalid:
                 self._study(trial.input)
             with self._lock:
                 self.tried += 1
-            if trial.result.verdict is not Verdict.AC:
+            if is_invalid:
+                self.invalid.append(seed)
+            elif has_failed:
                 self._failures[seed] = trial
             if self._failures or time.monotonic() >= deadline:
                 self._stop.set()

@@ -10,6 +10,7 @@ from pytest_veris.judge.check import NoChecker
 from pytest_veris.modes.mode import Context
 from pytest_veris.results.case import CaseResult, Verdict
 from pytest_veris.results.stress import StressResult
+from pytest_veris.text import plural
 
 from .minimising import Minimiser
 from .saving import save
@@ -23,13 +24,13 @@ class StressTest(Struct, frozen=True):
     context: Context
     trials: Trials
     solution: str
-    data: Path
+    folder: Path
 
     def run(self) -> tuple[StressResult, list[CaseResult]]:
         """Also the failures, the smallest first."""
         settings = self.context.settings
         first_seed = FIRST_SEED if settings.seed is None else settings.seed
-        search, started = SeedSearch(self.trials, first_seed), time.monotonic()
+        search, started = SeedSearch(self.trials, first_seed, skips_invalid=not settings.generator), time.monotonic()
         found = search.first_failure(settings.stress or SEARCH_SECONDS, self._progress)
         record = StressResult(
             first_seed=first_seed,
@@ -38,10 +39,17 @@ class StressTest(Struct, frozen=True):
             validated=bool(self.trials.validators),
         )
         failures = []
+        if search.invalid:
+            seed = min(search.invalid)
+            call, count = self.trials.at(seed).generator_call(seed), plural(len(search.invalid), "failure")
+            record.notes.append(f"Left out {count} on inputs that the validators reject, such as that of `{call}`.")
+            if len(search.invalid) == search.tried:
+                found = seed, self.trials.at(seed).run(seed)
         if found:
             record.seed, trial = found
-            record.generator_call = self.trials.generator_call(record.seed)
-            failures = self._follow_up(self._vetted(trial), search, record)
+            test = replace(self, trials=self.trials.at(record.seed))
+            record.generator_call = test.trials.generator_call(record.seed)
+            failures = test._follow_up(test._vetted(trial), search, record)
             record.verdict = failures[0].verdict
         different, compared = search.variety
         if different == 1 < compared:
@@ -68,7 +76,7 @@ class StressTest(Struct, frozen=True):
         seconds = self.context.settings.shrink
         if seconds := SHRINK_SECONDS if seconds is None else seconds:
             deadline = time.monotonic() + seconds
-            search.gather_samples(seconds / 5)
+            search.gather_samples(seconds / 5, self.trials)
             minimiser = Minimiser(self.trials, original, search.samples, self._progress)
             shrunk, small = minimiser.minimise(deadline - time.monotonic())
             record.shrinking = shrunk.ending if small else "unsteady"
@@ -79,9 +87,9 @@ class StressTest(Struct, frozen=True):
 
     def _keep(self, trial: Trial, stem: str, record: StressResult) -> CaseResult:
         try:
-            case = save(trial, self.data, stem)
+            case = save(trial, self.folder, stem)
         except OSError as error:
-            record.notes.append(f"The failing input cannot be saved in {self.data}: {error.strerror}.")
+            record.notes.append(f"The failing input cannot be saved in {self.folder}: {error.strerror}.")
             return replace(trial.result, name=stem, evidence=replace(trial.result.evidence, input_path=""))
         paths = {"input_path": str(case.input), "answer_path": str(case.answer or "")}
         return replace(trial.result, name=case.name, evidence=replace(trial.result.evidence, **paths))

@@ -1,21 +1,23 @@
 """One input's way through the generator, the validator, the reference and the solution."""
 
 import shlex
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_veris.errors import JudgeError
+from pytest_veris.errors import JudgeError, SetupError
 from pytest_veris.files.cleaning import cleaned
 from pytest_veris.judge.build import Program
+from pytest_veris.judge.check import NoChecker
 from pytest_veris.judge.environment import Environment
 from pytest_veris.judge.evaluator import Evaluator
 from pytest_veris.judge.excerpts import START_BYTES
 from pytest_veris.judge.judging import Judge
-from pytest_veris.judge.jury.generation import generate, make_answer
+from pytest_veris.judge.jury.generation import generate, generated_input, make_answer
 from pytest_veris.judge.jury.validation import Validator
 from pytest_veris.judge.run import MIB, Limits
-from pytest_veris.problem.cases import Case, Words
+from pytest_veris.problem.cases import SEED, Case, Recipe, Words
 from pytest_veris.results.case import CaseResult, Evidence, Excerpt, Verdict
 
 HELPER_LIMITS = Limits(time=10, output=256 * MIB)
@@ -37,10 +39,8 @@ class Trials(Struct, frozen=True, kw_only=True):
     """Its methods may be called from any thread."""
 
     evaluator: Evaluator
-    template: Case
-    """What every input gets: the arguments for the checker and the validators."""
-    generator: Program
-    generator_args: Words
+    calls: list[tuple[Case, Program]]
+    """They take turns. Each case has a recipe for its generator, and the arguments for the checker and validators."""
     reference: Program | None
     answering: Judge
     validators: list[Validator]
@@ -59,20 +59,28 @@ class Trials(Struct, frozen=True, kw_only=True):
             validators=[replace(each, limits=replace(HELPER_LIMITS, time=helper_time)) for each in self.validators],
         )
 
+    def at(self, seed: int) -> "Trials":
+        """With only the call whose turn it is. The other methods go by the first call."""
+        return self if len(self.calls) == 1 else replace(self, calls=[self.calls[(seed - 1) % len(self.calls)]])
+
     def generator_call(self, seed: int) -> str:
-        return shlex.join([self.generator.source.path.name, str(seed), *self.generator_args])
+        return shlex.join([self.calls[0][1].source.path.name, *self._args(seed)])
 
     def generate(self, seed: int) -> bytes:
         """Raises JudgeError if the generator fails."""
-        with self.environment.scratch.folder() as folder, self.environment.scratch.file() as path:
-            generate(self.environment, self.generator, (str(seed), *self.generator_args), folder, path, HELPER_LIMITS)
+        with self.environment.scratch.folder() as folder, self.environment.scratch.file() as printed:
+            generate(self.environment, self.calls[0][1], self._args(seed), folder, printed, HELPER_LIMITS)
+            try:
+                path = generated_input(self._recipe, folder, printed)
+            except SetupError as error:
+                raise JudgeError(str(error)) from error
             return b"".join(cleaned(path)) if self.answering.problem.cleans_inputs else path.read_bytes()
 
     def rejection(self, text: bytes) -> str | None:
         """Why the input is not valid, as far as the validators know."""
         for validator in self.validators:
             with self.environment.scratch.file(text) as path:
-                result = validator.validate(validator.given(replace(self.template, input=path)))
+                result = validator.validate(validator.given(self._case(path)))
             if result.verdict is not Verdict.AC:
                 return f"the validator rejects the input: {result.message}"
         return None
@@ -83,10 +91,16 @@ class Trials(Struct, frozen=True, kw_only=True):
         try:
             text = self.generate(given) if isinstance(given, int) else given
             with scratch.file(text) as path, scratch.file() as answer:
-                case = replace(self.template, input=path)
+                case = self._case(path)
                 if not self.reference:
                     return Trial(text, self.evaluator.run(self.evaluator.judge, case))
-                answered = make_answer(self.answering, self.reference, case, answer, "reference")
+                try:
+                    answered = make_answer(self.answering, self.reference, case, answer, "reference")
+                except JudgeError:
+                    if self.reference.build.fingerprint != self.evaluator.building.result().build.fingerprint:
+                        raise
+                    # The main solution is under test itself.
+                    return Trial(text, self.evaluator.run(replace(self.evaluator.judge, checker=NoChecker()), case))
                 result = self.evaluator.run(self.evaluator.judge, replace(case, answer=answer))
                 return Trial(text, result, answer.read_bytes(), answered.elapsed)
         except (JudgeError, OSError) as error:
@@ -94,5 +108,16 @@ class Trials(Struct, frozen=True, kw_only=True):
 
     def confirmed(self, trial: Trial) -> Trial:
         with self.environment.scratch.file(trial.input) as path, self.environment.scratch.file(trial.answer) as answer:
-            case = replace(self.template, input=path, answer=None if trial.answer is None else answer)
+            case = replace(self._case(path), answer=None if trial.answer is None else answer)
             return replace(trial, result=self.evaluator.confirmed(trial.result, case, is_decisive=True))
+
+    def _case(self, path: Path) -> Case:
+        return replace(self.calls[0][0], name="", input=path, answer=None, recipe=None, shown_output=None)
+
+    @property
+    def _recipe(self) -> Recipe:
+        assert self.calls[0][0].recipe
+        return self.calls[0][0].recipe
+
+    def _args(self, seed: int) -> Words:
+        return tuple(word.replace(SEED, str(seed)) for word in self._recipe.args)
