@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pytest_veris.results.case import Verdict, final_verdict
-from pytest_veris.results.package import PackageResult
+from pytest_veris.results.package import PackageResult, Variable
 from pytest_veris.results.solution import GroupOutline, SolutionResult
 from pytest_veris.text import plural, seconds
 
@@ -35,10 +35,10 @@ def margins(package: PackageResult) -> Iterator[tuple[str, str, str, str]]:
     """On each side of the limit: what it is, the time, the margin, and whose time it is."""
     limit = package.time_limit.seconds if package.time_limit else None
     if limit and (lower := package.slowest_accepted):
-        ratio = limit / max(lower.case.time_taken, 0.001)
+        ratio = limit / max(lower.time, 0.001)
         yield "slowest accepted", lower.took, _margin(ratio, "under", lower.margin), lower.run
     if limit and (upper := package.fastest_too_slow):
-        yield "fastest too slow", upper.took, _margin(upper.case.time_taken / limit, "over", upper.margin), upper.run
+        yield "fastest too slow", upper.took, _margin(upper.time / limit, "over", upper.margin), upper.run
 
 
 def catches(package: PackageResult) -> Iterator[tuple[str, list[str]]]:
@@ -46,6 +46,21 @@ def catches(package: PackageResult) -> Iterator[tuple[str, list[str]]]:
     for solution in package.submissions:
         if names := [case.name for case in solution.failures if case.verdict is not Verdict.IE]:
             yield solution.name, names
+
+
+def bounds(variable: Variable) -> tuple[str, str, str, str]:
+    """Its name, what the validator allows, what the cases have, and which bounds they miss."""
+    low, high = _figure(variable.low), _figure(variable.high)
+    # testlib tells only whether a bound is reached.
+    smallest = low if variable.smallest is None and variable.reaches_low else _figure(variable.smallest)
+    largest = high if variable.largest is None and variable.reaches_high else _figure(variable.largest)
+    missed = [side for side, hit in (("lower", variable.reaches_low), ("upper", variable.reaches_high)) if not hit]
+    note = "" if not missed else "neither bound is reached" if missed[1:] else f"the {missed[0]} bound is not reached"
+    return variable.name, f"{low} to {high}", f"{smallest} to {largest}", note
+
+
+def _figure(value: float | None) -> str:
+    return "?" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:,.10g}"
 
 
 def _margin(ratio: float, side: str, needed: float) -> str:

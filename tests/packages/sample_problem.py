@@ -43,12 +43,16 @@ def checker(body):
     )
 
 
+def validator(pattern):
+    return f"import re, sys\nsys.exit(42 if re.fullmatch(rb'{pattern}', sys.stdin.buffer.read()) else 43)\n"
+
+
 NO_SECRET = dict.fromkeys(cases(secret__a=0, secret__b=0))
 LEGACY = {"problem.yaml": "name: Doubling\n", "statement/problem.en.md": None, "problem_statement/problem.en.tex": "x"}
 DOUBLING = {
     "problem.yaml": HEAD,
     "statement/problem.en.md": "Double it.\n",
-    "input_validators/positive.py": "raise SystemExit(42 if int(input()) > 0 else 43)\n",
+    "input_validators/positive.py": validator(r"[1-9][0-9]*\n"),
     "submissions/accepted/right.py": RIGHT,
     **cases(sample__1=1, secret__a=2, secret__b=3),
 }

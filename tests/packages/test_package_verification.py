@@ -16,12 +16,12 @@ def test_a_sound_package_is_green_and_left_alone(package, verify):
             "problem.yaml": QUICK,
             "submissions/wrong_answer/off.py": wrong_on(3),
             "submissions/time_limit_exceeded/slow.py": slow_on(2),
-            "submissions/run_time_error/crash.py": except_on([1], "1 / 0"),
+            "submissions/run_time_error/crash.py": except_on([2], "1 / 0"),
         }
     )
     before = snapshot(root)
     result = verify("--veris-strict")
-    result.assert_outcomes(passed=8)
+    result.assert_outcomes(passed=10)
     assert {name: (each["verdict"], each["expected"]) for name, each in result.solutions.items()} == {
         "accepted/right.py": ("AC", True),
         "run_time_error/crash.py": ("RE", True),
@@ -82,7 +82,7 @@ def test_a_language_that_cannot_run_fails_unless_left_out(package, project, veri
     result = verify("--veris-languages=table.toml")
     assert result.failed == {"accepted/a.scala", "accepted/b.c", "validator/v.viva"}
     assert "--veris-skip-language=c." in result.text
-    verify(*(f"--veris-skip-language={name}" for name in ("scala", "C", "viva"))).assert_outcomes(passed=5, skipped=3)
+    verify(*(f"--veris-skip-language={name}" for name in ("scala", "C", "viva"))).assert_outcomes(passed=6, skipped=4)
     assert verify("--veris-skip-language=klingon").ret == pytest.ExitCode.USAGE_ERROR
 
 
@@ -219,13 +219,13 @@ def test_the_limit_is_derived_from_every_submission_that_may_not_time_out(packag
 
 def test_both_margins_of_a_given_limit_are_checked(package, verify):
     limits = "limits: {time_limit: 0.2, time_resolution: 0.1, time_multipliers: {time_limit_to_tle: 4}}\n"
-    only_sample = dict.fromkeys(cases(secret__a=0, secret__b=0))
+    one_case = dict.fromkeys(cases(sample__1=0, secret__b=0))
     slow = {"submissions/accepted/a.py": busy_for(0.11), "submissions/time_limit_exceeded/b.py": busy_for(0.25)}
-    package({"problem.yaml": HEAD + limits} | only_sample | slow)
+    package({"problem.yaml": HEAD + limits} | one_case | slow)
     result = verify()
     assert result.failed == {"time-limit"}
     assert "the limit of 0.2 s has to be 2 times the" in result.text
-    assert "b.py on sample/1 has to take 4 times the limit" in result.text
+    assert "b.py on secret/a has to take 4 times the limit" in result.text
 
 
 def test_legacy_submissions_are_judged_as_problemtools_does(package, verify):
@@ -241,24 +241,25 @@ def test_legacy_submissions_are_judged_as_problemtools_does(package, verify):
     )
     result = verify("--veris-time-limit=0.3")
     assert result.failed == {"run_time_error/wrong_first.py"}
-    assert result.package["warnings"] == [
+    assert [warning for warning in result.package["warnings"] if "caught only by sample/1" not in warning] == [
         "wrong_answer/late.py does what its folder demands only with a limit of 0.9 s"
     ]
 
 
 def test_a_contest_with_a_zip_and_an_unreadable_package_under_xdist(package, project, verify):
-    package({"submissions/wrong_answer/<b>.py": wrong_on(3)}, folder="contest/a")
+    package({"submissions/wrong_answer/b.py": wrong_on(3), "submissions/accepted/<b>.py": RIGHT}, folder="contest/a")
     package({"problem.yaml": "name: [\n"}, folder="contest/b")
     shutil.make_archive(project.path / "contest/c", "zip", project.path, package(folder="c").name)
     result = verify("-n2", "--html=page.html", path="contest")
-    result.assert_outcomes(passed=11, failed=1)
+    result.assert_outcomes(passed=15, failed=1)
     assert "problem.yaml is not valid YAML" in result.text
     assert [(each["path"], each["time_limit"]) for each in result.report["packages"]] == [
         ("contest/a", 1),
         ("contest/c.zip", 1),
     ]
     page = (project.path / "page.html").read_text("utf-8")
-    assert "wrong_answer/&lt;b&gt;.py is caught by 1 case" in page
+    assert "wrong_answer/b.py is caught by 1 case" in page
+    assert "accepted/&lt;b&gt;.py: is ignored" in page
     assert "<b>.py" not in page
 
 

@@ -13,18 +13,19 @@ from pytest_veris.errors import JudgeError, SetupError
 from pytest_veris.formats.locate import MANIFESTS, find_packages
 from pytest_veris.formats.reading import read_package
 from pytest_veris.judge.jury.loaded import Once
-from pytest_veris.judge.jury.sources import canonical
+from pytest_veris.modes.languages import skipped_languages
 from pytest_veris.modes.mode import Context, Ending, Job, Mode, backstop
 from pytest_veris.modes.overrides import with_limits
 from pytest_veris.problem.cases import ROOT
 from pytest_veris.problem.model import Problem
 from pytest_veris.problem.scoring import outline, points
-from pytest_veris.problem.timing import fastest_too_slow, slowest_in_time
+from pytest_veris.problem.timing import as_verified, fastest_too_slow, slowest_in_time
 from pytest_veris.results.case import Verdict
-from pytest_veris.results.package import PackageResult
+from pytest_veris.results.package import Findings, PackageResult
 from pytest_veris.results.run import ItemResult
 from pytest_veris.results.solution import SolutionResult
 
+from .flags import FlagRules
 from .items import CONFIGURATION, Verification
 from .submissions import CEILING
 
@@ -40,6 +41,7 @@ class PackageRun:
             path=context.label(seen_at), format=problem.format, is_scored=problem.scoring, outline=outline(problem)
         )
         self.has_results = False
+        self._time_factors: dict[str, float] = {}
         names = [case.name for case in problem.cases]
         self._submissions = {
             each.name: SolutionResult(
@@ -51,10 +53,13 @@ class PackageRun:
             for each, language in self._verification.languages.items()
         }
 
+    def select(self, items: list[str]) -> None:
+        self._verification.select(set(items))
+
     def run_ahead(self, items: list[str]) -> None:
         """What an item finds or raises is kept until pytest asks for it."""
         with self._lock:
-            self._verification.begin(items)
+            self._verification.begin(set(items))
         for item in items:
             with self._lock, suppress(SetupError, JudgeError, OSError):
                 self.items[item]()
@@ -68,6 +73,12 @@ class PackageRun:
         self.has_results = True
         self.result.warnings += result.warnings
         self.result.time_limit = result.time_limit or self.result.time_limit
+        findings = result.findings or Findings()
+        self._time_factors[item] = findings.time_factor
+        if findings.variables:
+            self.result.variables[item] = findings.variables
+        if findings.interpreter:
+            self.result.interpreters[item] = findings.interpreter
         if (solution := self._submissions.get(item)) and result.outcome != "skipped":
             final = result.groups.get(ROOT)
             solution.build, solution.groups = result.build, result.groups
@@ -75,10 +86,13 @@ class PackageRun:
             solution.verdict = final.verdict if final else result.verdict or Verdict.IE
             solution.score = points(self._problem, final) if final and self._problem.scoring else None
             solution.complete, solution.expected = True, result.outcome == "passed"
-            solution.time_limit = result.time_limit.seconds if result.time_limit else None
+            solution.time_limit = result.time_limit.seconds * findings.time_factor if result.time_limit else None
 
     def concluded(self) -> PackageResult:
-        judged = [(each, self._submissions[each.name].results) for each in self._verification.languages]
+        judged = [
+            (each, self._submissions[each.name].results, self._time_factors.get(each.name, 1))
+            for each in self._verification.languages
+        ]
         return replace(
             self.result,
             submissions=[solution for solution in self._submissions.values() if solution.complete],
@@ -90,17 +104,17 @@ class PackageRun:
 class VerifyMode(Mode):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        path, languages = self.settings.package, self.environment.languages
+        path = self.settings.package
         assert path
         if not (found := find_packages(path, self.environment.cache)):
             raise SetupError(
                 f"No problem package in {path}.\nName a folder or a zip with a {' or a '.join(MANIFESTS)}."
             )
-        self._skipped = {
-            canonical(name, languages) or languages.named(name).name for name in self.settings.skip_language
-        }
+        self._skipped = skipped_languages(context)
         self._packages: dict[str, PackageRun] = {}
+        self._flags = FlagRules(self.settings.flags_for)
         seconds = sum(self._add_package(seen_at, root) for seen_at, root in found.items())
+        self._flags.refuse_unused()
         for job in self.jobs:
             job.timeout = backstop(seconds)  # an item may wait for any work on the queue
         self.run.inputs.append(str(path))
@@ -108,10 +122,12 @@ class VerifyMode(Mode):
     def start(self, jobs: Sequence[Job], ahead: bool) -> None:
         selected = defaultdict(list)
         for job in jobs:
-            if ahead and job.group in self._packages:
+            if job.group in self._packages:
                 selected[job.group].append(job.name)
         for name, items in selected.items():
-            self.environment.scheduler.coordinate(partial(self._packages[name].run_ahead, items))
+            self._packages[name].select(items)
+            if ahead:
+                self.environment.scheduler.coordinate(partial(self._packages[name].run_ahead, items))
 
     def record(self, job: Job, result: ItemResult) -> None:
         if package := self._packages.get(job.group):
@@ -133,11 +149,14 @@ class VerifyMode(Mode):
                 Job(group=name, name=CONFIGURATION, work=partial(ItemResult.of_text, "failed", error), timeout=0)
             )
             return 0
+        problem = self._flags.applied(replace(problem, timing=as_verified(problem.timing)))
         package = self._packages[name] = PackageRun(seen_at, problem, self.context, self._skipped)
         self.jobs += [
             Job(group=name, name=item, work=partial(self._finish, name, item), timeout=0) for item in package.items
         ]
-        return len(problem.cases) * (problem.timing.override or problem.timing.given or CEILING)
+        return len(problem.cases) * (
+            problem.timing.override or problem.timing.given or problem.timing.contest or CEILING
+        )
 
     def _finish(self, package: str, item: str) -> ItemResult:
         self.context.console.progress(f"{package}: {item}")

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from pytest_veris.files.cache import digest
 from pytest_veris.files.serialization import pack, unpack
+from pytest_veris.judge.build import Program
 from pytest_veris.judge.evaluator import CLEAR_MARGIN, Evaluator
 from pytest_veris.judge.jury.loaded import LoadedProblem, Once
 from pytest_veris.judge.result_cache import Results
@@ -17,7 +18,7 @@ from pytest_veris.problem.cases import Case, Group, Words
 from pytest_veris.problem.expectations import Violation, legacy_warning, violations
 from pytest_veris.problem.model import DEFAULT_TIME_LIMIT, Submission
 from pytest_veris.problem.scoring import grade
-from pytest_veris.problem.timing import derive, slowest_in_time
+from pytest_veris.problem.timing import Judged, derive, slowest_in_time, stated
 from pytest_veris.results.case import Build, CaseResult, Verdict
 from pytest_veris.results.package import TimeLimit
 from pytest_veris.results.solution import GroupScores
@@ -73,7 +74,7 @@ class Submissions:
     def assessment(self, submission: Submission) -> Assessment:
         """Raises SetupError if its compiler is missing."""
         if submission not in self._assessments:
-            build = self._loaded.build(submission.source, is_submission=True).result().build
+            build = self.program(submission).build
             judged = build.ok and self._shared(submission.name, Assessment, lambda: self._judge(submission))
             self._assessments[submission] = judged or Assessment(build)
         return self._assessments[submission]
@@ -83,6 +84,12 @@ class Submissions:
         for submission in submissions:
             if not self._loaded.build(submission.source, is_submission=True).exception():
                 yield submission, self.assessment(submission).results
+
+    def timed(self, outcomes: Iterable[tuple[Submission, dict[str, CaseResult]]]) -> Judged:
+        return [(each, results, self.program(each).language.time_factor) for each, results in outcomes]
+
+    def program(self, submission: Submission) -> Program:
+        return self._loaded.build(submission.source, is_submission=True).result()
 
     def _as_built(self, submissions: Iterable[Submission]) -> Iterator[tuple[Submission, Evaluator]]:
         """One that cannot be built is left out; its own item reports that."""
@@ -96,8 +103,8 @@ class Submissions:
 
     def _derive(self) -> _Derivation:
         timing = self._problem.timing
-        if known := timing.override or timing.given:
-            return _Derivation(TimeLimit(known, "overridden" if timing.override else "given"))
+        if known := stated(timing):
+            return _Derivation(known)
         probes, cases = {}, self._loaded.cases()
         for submission, evaluator in self._as_built(self.bounding("lower")):
             evaluator.judge = replace(evaluator.judge, time=CEILING, margin=1)
@@ -107,11 +114,11 @@ class Submissions:
                 if any(rule.covers(case.name) for rule in rules):
                     evaluator.queue(case, ["probe"], is_final=True)  # one that reaches the ceiling ends them all
             probes[submission] = evaluator
-        slowest = slowest_in_time(timing, [(each, evaluator.results(cases)) for each, evaluator in probes.items()])
+        slowest = slowest_in_time(timing, self.timed((each, probe.results(cases)) for each, probe in probes.items()))
         probed = {submission.name: evaluator.known for submission, evaluator in probes.items()}
         if not slowest:
             return _Derivation(TimeLimit(DEFAULT_TIME_LIMIT, "assumed"), probed)
-        return _Derivation(TimeLimit(derive(timing, slowest.case.time_taken), "derived"), probed)
+        return _Derivation(TimeLimit(derive(timing, slowest.time), "derived"), probed)
 
     def _queue(self, evaluator: Evaluator) -> None:
         """Cases after a rejection still run, to show what they catch, but not after a TLE, which is slow."""
@@ -128,7 +135,9 @@ class Submissions:
             self._queue(evaluator)
             first = self._assess(submission)
         evaluator.remember(self._loaded.cases() if first.is_expected else ())
-        may_have_longer = first.violations and self._problem.overall_only
+        # What has to be in time gets no longer than it would in the contest.
+        is_held = self.limit().origin == "contest" and submission in self.bounding("lower")
+        may_have_longer = first.violations and self._problem.overall_only and not is_held
         if may_have_longer and evaluator.forget(lambda x: x.verdict is Verdict.TLE and x.elapsed < CEILING):
             evaluator.judge = replace(evaluator.judge, time=self.limit().seconds * self._problem.timing.above)
             if (lenient := self._assess(submission)).is_expected:

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator
 
-from pytest_veris.report.packages import catches, group_cell, margins, package_facts, remembered, worst_time
+from pytest_veris.report.packages import bounds, catches, group_cell, margins, package_facts, remembered, worst_time
 from pytest_veris.report.style import LOOKS, Style, table, width_of
 from pytest_veris.results.case import CaseResult, Verdict
-from pytest_veris.results.package import PackageResult
+from pytest_veris.results.package import PackageResult, Variable
 from pytest_veris.results.solution import GroupOutline, SolutionResult
 from pytest_veris.text import quoted, some, visible
 
-CATCHERS_SHOWN = 3
+CATCHERS_SHOWN, EXAMPLES_SHOWN, VARIABLES_SHOWN = 3, 3, 30
 
 
 def package_lines(package: PackageResult, style: Style) -> Iterator[str]:
     yield style.join(style.bold(quoted(package.path)), *package_facts(package))
-    yield from (style.paint(f"warning: {visible(warning)}", "33") for warning in package.warnings)
+    for warning in package.warnings:
+        headline, *examples = visible(warning).split("\n")
+        yield style.paint(f"warning: {headline}", "33")
+        yield from _first([f"    {example}" for example in examples], EXAMPLES_SHOWN, "    ", style)
     if package.submissions:
         # By case where that fits and there is no score, and otherwise by group.
         lines = _matrix(package, style, by_case=not package.is_scored)
@@ -22,6 +25,19 @@ def package_lines(package: PackageResult, style: Style) -> Iterator[str]:
     timing = [[style.dim(title), *map(quoted, facts)] for title, *facts in margins(package)]
     for rows in filter(None, (timing, [[quoted(name), _catchers(cases, style)] for name, cases in catches(package)])):
         yield from ["", *table(rows, indent="  ")]
+    for item, variables in package.variables.items():
+        yield from ["", *_first(_bounds(item, variables, style), VARIABLES_SHOWN, "  ", style)]
+
+
+def _first(lines: list[str], most: int, indent: str, style: Style) -> list[str]:
+    more = style.dim(f"{indent}and {len(lines) - most} more, in the page and the JSON report")
+    return lines if len(lines) <= most + 1 else [*lines[:most], more]
+
+
+def _bounds(item: str, variables: list[Variable], style: Style) -> list[str]:
+    rows = [[style.dim(title) for title in (quoted(item), "allows", "the cases have", "")]]
+    rows += [[quoted(name), *ranges, style.paint(note, "33")] for name, *ranges, note in map(bounds, variables)]
+    return table(rows, indent="  ")
 
 
 def _matrix(package: PackageResult, style: Style, by_case: bool) -> list[str]:
@@ -35,7 +51,9 @@ def _matrix(package: PackageResult, style: Style, by_case: bool) -> list[str]:
         else:
             cells = [_cell(package, solution, group, style) for group in package.outline]
         note = style.dim(remembered(solution)) if solution.expected else style.tint("unexpected", Verdict.WA)
-        rows.append([quoted(solution.name), verdict, worst_time(solution), *cells, note])
+        python = package.interpreters.get(solution.name)
+        name = quoted(solution.name) + (style.dim(f" ({quoted(python)})") if python else "")
+        rows.append([name, verdict, worst_time(solution), *cells, note])
     return table(rows, indent="  ")
 
 
