@@ -42,6 +42,8 @@ class Environment:
         self._launcher = LauncherBuild(self.runner, self.cache)
         self.reopeners: set[Program] = set()
         """Programs that were seen to open their standard output again, and so have to print to a pipe."""
+        self.talkers: set[Program] = set()
+        """Programs whose dialogues were seen to be too long to record."""
         self.outputs = Outputs()
         self.sandbox: Sandbox | None = None
 

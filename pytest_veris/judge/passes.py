@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -19,9 +20,13 @@ from .check.advice import advise
 from .diagnostics import advise_named_files
 from .environment import Environment
 from .run import Command, Dialogue, Limits, Run
+from .run.records import Recording
 from .verdicts import acquit_if_machine_failed, run_verdict
 
 DEADLOCK = "Both sides were waiting. Flush after every line that you print, and read every reply."
+NOT_RECORDED = ("gap", b"long dialogues are not recorded; judge this case alone to see how it starts")
+RUN_AGAIN = ("gap", b"this is a second run, made to record it, which got the same verdict")
+NOT_AGAIN = ("gap", b"it was too long to record at once, and a second run ended otherwise")
 
 
 class Pass(Struct, frozen=True):
@@ -41,16 +46,39 @@ class Passes(Struct, frozen=True):
     limits: Limits
 
     def make(self, case: Case, output: Path, is_last: bool) -> Pass:
+        attempt = partial(self._attempt, case, output, is_last)
+        if not self.interactor or self.problem.passes > 1:  # a validator keeps state between passes, so none is redone
+            return attempt("whole")
+        start = []
+        if self.program not in self.environment.talkers:
+            if (short := attempt("short")).run.stopped_by != "length":
+                return short
+            self.environment.talkers.add(self.program)
+            start = short.transcript
+        made = attempt("none")
+        if made.run.stopped_by == "length":
+            return attempt("whole")
+        if made.decision.verdict is Verdict.AC:
+            return replace(made, transcript=start or [NOT_RECORDED])
+        # The verdict stands. The second run is only to show what led to it.
+        with self.environment.scratch.file() as spare:
+            again = self._attempt(case, spare, is_last, "whole")
+        if again.decision.verdict is not made.decision.verdict:
+            return replace(made, transcript=[NOT_AGAIN])
+        is_same = again.decision.message == made.decision.message
+        return replace(made, transcript=again.transcript if is_same else [RUN_AGAIN, *again.transcript])
+
+    def _attempt(self, case: Case, output: Path, is_last: bool, recording: Recording) -> Pass:
         with self.environment.scratch.folder() as folder:
             if case.files:
                 shutil.copytree(case.files, folder, dirs_exist_ok=True)
             if interactor := self.interactor:
-                made = self._converse(interactor, case, folder, output, is_last)
+                made = self._converse(interactor, case, folder, output, is_last, recording)
             else:
                 made = self._run(case, folder, output)
             if made.run.stopped_by == "reopening":
                 self.environment.reopeners.add(self.program)
-                return self.make(case, output, is_last)
+                return self._attempt(case, output, is_last, recording)
             if made.decision.verdict is not Verdict.AC:
                 acquit_if_machine_failed(made.run, self.limits, self.environment.scratch.root)
             return made
@@ -80,14 +108,21 @@ class Passes(Struct, frozen=True):
             hint = advise_named_files(self.program, folder, problem.input_file)
         return Pass(run, replace(decision, hint=f"{hint}\n{decision.hint}".strip()))
 
-    def _converse(self, interactor: ProgramChecker, case: Case, folder: Path, output: Path, is_last: bool) -> Pass:
+    def _converse(
+        self, interactor: ProgramChecker, case: Case, folder: Path, output: Path, is_last: bool, recording: Recording
+    ) -> Pass:
+        if case.feedback and self.problem.passes == 1:
+            for left in case.feedback.iterdir():  # by an earlier attempt
+                remove(left)
         with self.environment.scratch.folder() as own_folder:
             solution = self._command(case, folder)
             remove(output)  # the interactor is to write it, so it must not be given a copy
             command = interactor.command(case, output, own_folder)
             output.touch()
             solution, command = interactor.joined(solution, command, case)
-            dialogue = self.environment.runner.converse(solution, command, interactor.accepting_codes)
+            dialogue = self.environment.runner.converse(solution, command, interactor.accepting_codes, recording)
+            if dialogue.solution.stopped_by == "length":
+                return Pass(dialogue.solution, Decision(Verdict.IE), dialogue.transcript)
             try:
                 said = interactor.decide(case, dialogue.interactor, own_folder, "interactor")
             except JudgeError as error:

@@ -8,6 +8,8 @@ from msgspec import Struct
 MIB = 1 << 20
 
 StrPath = str | os.PathLike[str]
+Recording = Literal["whole", "short", "none"]
+"""Of a dialogue. With the last two, one that turns out too long for that choice is stopped by its "length"."""
 
 
 class Limits(Struct, frozen=True, kw_only=True):
@@ -63,7 +65,7 @@ class Run(Struct, frozen=True):
     """Bytes that count towards the output limit."""
     stderr: bytes
     """Its start and its end, if it was long."""
-    stopped_by: Literal["", "time", "wall", "memory", "output", "interactor", "reopening"]
+    stopped_by: Literal["", "time", "wall", "memory", "output", "interactor", "reopening", "length"]
 
     @property
     def elapsed(self) -> float:

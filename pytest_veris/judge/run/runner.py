@@ -17,7 +17,7 @@ from pytest_veris.errors import JudgeError, StartError
 from pytest_veris.files.scratch import remove
 from pytest_veris.judge.supervisor import wire
 
-from .records import Command, Dialogue, Run
+from .records import Command, Dialogue, Recording, Run
 
 BOOT = "import sys; sys.path += sys.argv[2:]; from pytest_veris.judge.supervisor.serve import main; main(sys.argv[1])"
 # Secrets, and settings that make a program behave as it would on no real judge.
@@ -101,11 +101,13 @@ class Runner:
         with _copies_of(command):
             return Run(**self._ask({"command": _plain(command)}))
 
-    def converse(self, solution: Command, interactor: Command, accepting_codes: Collection[int]) -> Dialogue:
+    def converse(
+        self, solution: Command, interactor: Command, accepting_codes: Collection[int], recording: Recording = "whole"
+    ) -> Dialogue:
         """Join the two by their standard streams. The solution is stopped if the interactor does not accept."""
         request = {"command": _plain(solution), "interactor": _plain(interactor), "accepting_codes": [*accepting_codes]}
         with _copies_of(solution), _copies_of(interactor):
-            return msgspec.convert(self._ask(request), Dialogue)
+            return msgspec.convert(self._ask({**request, "recording": recording}), Dialogue)
 
     def warm_up(self, count: int) -> None:
         """Start supervisors ahead of need."""

@@ -125,6 +125,10 @@ class Linux(System):
     def is_relaying(self) -> bool:
         return procfs.has_running_side_thread()
 
+    def written(self) -> int:
+        own = procfs.written(os.getpid())  # it includes the children that we have reaped
+        return own and own + sum(procfs.written(process.pid) for process in procfs.descend(self._programs()))
+
     def sweep(self) -> None:
         self._reap()
         while left := self._programs():

@@ -41,6 +41,11 @@ def own_peak() -> int:
     return int((_read("/proc/self/status").partition(b"\nVmHWM:")[2].split() or [b"0"])[0]) * 1024
 
 
+def written(pid: int) -> int:
+    """One more than the bytes that it has written, or 0 if the kernel does not say."""
+    return int((_read(f"/proc/{pid}/io").partition(b"wchar:")[2].split() or [b"-1"])[0]) + 1
+
+
 def own_children() -> list[int]:
     return _children(f"/proc/self/task/{os.getpid()}")
 

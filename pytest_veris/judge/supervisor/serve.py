@@ -49,7 +49,8 @@ def _answer(system: System, request: dict[str, Any]) -> dict[str, Any]:
         if "interactor" in request:
             from .dialogue import Interaction
 
-            return Interaction(system, request["accepting_codes"]).hold(request["command"], request["interactor"])
+            interaction = Interaction(system, request["accepting_codes"], request["recording"])
+            return interaction.hold(request["command"], request["interactor"])
         return _run(system, request["command"])
     except (OSError, ValueError) as error:
         system.sweep()

@@ -54,6 +54,10 @@ class System:
         """Whether another thread of the supervisor is at work, or waits for a core."""
         return False
 
+    def written(self) -> int:
+        """The bytes that we and all our descendants, past and present, have written. 0 if that cannot be known."""
+        return 0
+
     def sweep(self) -> None:
         """End every process that is left, and finish draining."""
         raise NotImplementedError
