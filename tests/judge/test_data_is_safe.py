@@ -1,9 +1,9 @@
 """Programs that write to all that they are given change no data."""
 
 import os
-import sys
 
 import pytest
+from systems import linux_only
 
 from pytest_veris.files.cache import content_digest
 from pytest_veris.judge.supervisor import inputs
@@ -85,7 +85,7 @@ def test_standard_input_can_be_measured_and_mapped(bench):
     assert bench.judge(code, "abc", "3 abc").verdict == "AC"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can open a descriptor again")
+@linux_only
 @pytest.mark.parametrize("can_mount", [True, False])
 def test_a_huge_input_is_safe_too(tmp_path, monkeypatch, can_mount):
     monkeypatch.setattr(inputs, "LARGEST_IN_MEMORY", 0)

@@ -5,6 +5,7 @@ import uuid
 
 import pytest
 from bench import survivors
+from systems import linux_only, not_wine, posix_only
 
 from pytest_veris.judge.run import MIB
 
@@ -20,14 +21,14 @@ BURN = "import time\nwhile time.process_time() < {}: pass\n"
         ("print(8)", "WA", "expected 7, got 8"),
         ("print(7); raise SystemExit(3)", "RE", "exit code 3"),
         ("print(7); 1 / 0", "RE", "ZeroDivisionError"),
-        ("import os; os.kill(os.getpid(), 11)", "RE", "SIGSEGV"),
+        pytest.param("import os; os.kill(os.getpid(), 11)", "RE", "SIGSEGV", marks=posix_only),
         ("x = b'x' * (200 << 20); print(7)", "MLE", "the limit is 100 MiB"),
         ("x = []\nwhile True: x.append(b'x' * 100_000)", "MLE", "used"),
         ("bytearray(1 << 55)", "MLE", "more memory"),
         ("while True: print('x' * 1000)", "OLE", "more than 8 MiB"),
         ("import sys; sys.stderr.write('x' * (30 << 20)); print(7)", "AC", ""),
         ("import os; print(7, flush=True); os.close(0); os.close(1); os.close(2)", "AC", ""),
-        ("import os; assert not os.listdir(); os.rmdir(os.getcwd()); print(7)", "AC", ""),
+        pytest.param("import os; assert not os.listdir(); os.rmdir(os.getcwd()); print(7)", "AC", "", marks=posix_only),
         ("import os; os.makedirs('a/b'); os.chmod('a', 0); os.chmod('.', 0); print(7)", "AC", ""),
     ],
 )
@@ -39,6 +40,7 @@ def test_verdicts(bench, code, verdict, message):
     assert not [path for path in bench.environment.scratch.root.iterdir() if path.is_dir()]
 
 
+@not_wine
 def test_a_run_is_stopped_just_past_the_margin(bench):
     result = bench.judge("while True: pass", time=0.3)
     assert (result.verdict, result.was_stopped) == ("TLE", True)
@@ -49,7 +51,9 @@ def test_a_limit_comes_before_a_crash(bench):
     assert bench.judge(BURN.format(0.33) + "1 / 0", time=0.3).verdict == "TLE"
 
 
-@pytest.mark.parametrize("code", ["import time; time.sleep(0.6)", "import os; os.kill(os.getpid(), 19)"])
+@pytest.mark.parametrize(
+    "code", ["import time; time.sleep(0.6)", pytest.param("import os; os.kill(os.getpid(), 19)", marks=posix_only)]
+)
 def test_sleeping_past_the_limit_is_idle(bench, code):
     result = bench.judge(code, time=0.4)
     assert result.verdict == "TLE"
@@ -57,6 +61,7 @@ def test_sleeping_past_the_limit_is_idle(bench, code):
     assert result.time < 0.3
 
 
+@posix_only
 def test_children_count(bench):
     result = bench.judge(f"import os\nif os.fork(): os.wait()\nelse: exec({BURN.format(0.2)!r})")
     assert result.verdict == "AC"
@@ -70,6 +75,7 @@ def test_memory_is_the_solutions_own(bench):
     assert 50 * MIB < result.memory < 75 * MIB < len(ballast)
 
 
+@posix_only
 def test_pages_shared_after_a_fork_count_once(bench):
     code = """
         import os, time
@@ -82,6 +88,7 @@ def test_pages_shared_after_a_fork_count_once(bench):
     assert bench.judge(code, memory=120).verdict == "AC"
 
 
+@linux_only
 @pytest.mark.needs("gcc")
 def test_the_stack_grows_to_the_memory_limit(bench):
     code = """
@@ -94,6 +101,7 @@ def test_the_stack_grows_to_the_memory_limit(bench):
     assert bench.judge(program, "1000000", "1000000", memory=200).verdict == "MLE"
 
 
+@posix_only
 @pytest.mark.parametrize("ending", ["pass", "time.sleep(60)"])
 def test_no_descendant_outlives_its_case(bench, ending):
     word = uuid.uuid4().hex
@@ -123,6 +131,7 @@ def test_filling_the_folder_is_stopped(bench, monkeypatch):
     assert bench.judge(code).verdict == "OLE"
 
 
+@posix_only
 def test_folders_nested_without_end_are_stopped_and_removed(bench):
     code = "import os, time\nfor _ in range(3000): os.mkdir('a'); os.chdir('a')\ntime.sleep(60)"
     assert bench.judge(code).verdict == "OLE"

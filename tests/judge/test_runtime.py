@@ -2,16 +2,13 @@
 
 import os
 import subprocess
-import sys
 
 import psutil
 import pytest
+from systems import linux_only, posix_only
 
 from pytest_veris.judge.run import MIB
 from pytest_veris.judge.supervisor import portable
-
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it is about Linux")
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limits or signals")
 
 TOUCH = """
     #include <stdio.h>
