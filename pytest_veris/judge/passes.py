@@ -70,6 +70,7 @@ class Passes(Struct, frozen=True):
 
     def _attempt(self, case: Case, output: Path, is_last: bool, recording: Recording) -> Pass:
         with self.environment.scratch.folder() as folder:
+            self.program.bring_files(folder)
             if case.files:
                 shutil.copytree(case.files, folder, dirs_exist_ok=True)
             if interactor := self.interactor:
