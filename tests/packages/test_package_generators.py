@@ -145,6 +145,13 @@ def test_each_way_to_make_a_case(generated):
     assert (made.errors, made.warnings) == ([], ["these files have no match for 'x': secret/e.ans"])
 
 
+@pytest.mark.needs("gcc")
+def test_a_compiled_generator_can_tell_from_its_own_name_that_it_is_one(generated):
+    source = "#include <stdio.h>\n#include <string.h>\n"
+    source += 'int main(int n, char** v) { puts(strstr(strrchr(*v, 47), "generat") ? "1" : "2"); }'
+    assert contents(generated("{data: {a: v.c}}", {"generators/v.c": source}))["secret/a"] == ("1\n", "2\n")
+
+
 def test_an_edit_redoes_only_what_it_touches(generated, tmp_path):
     log = tmp_path / "log"
     files = {

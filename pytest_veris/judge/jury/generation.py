@@ -1,12 +1,14 @@
 """The one way to generate an input, and the one way to make an answer."""
 
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from pytest_veris.errors import JudgeError, SetupError
 from pytest_veris.judge.build import Program
+from pytest_veris.judge.build.program import BINARY
 from pytest_veris.judge.check import NoChecker
 from pytest_veris.judge.diagnostics import describe_failure
 from pytest_veris.judge.environment import Environment
@@ -43,6 +45,12 @@ def generate(
     If it `answers`, all of its standard error is left there, as `ANSWERED`.
     """
     command = environment.command(generator, folder, limits, args, stdin, printed)
+    if Path(command.argv[0]).name == BINARY:
+        # A validator that is built on BAPCtools' validation.h generates only under a name like this.
+        with suppress(OSError):
+            link = environment.scratch.path(f"-generator-{BINARY}")
+            link.symlink_to(command.argv[0])
+            command = replace(command, argv=[str(link), *command.argv[1:]])
     if answers:
         command = replace(command, argv=["sh", "-c", f'exec "$@" 2>{ANSWERED}', "sh", *command.argv])
     run = environment.runner.run(command)
