@@ -14,7 +14,7 @@ XML = """<?xml version="1.0" encoding="utf-8"?>
   <time-limit>1500</time-limit><memory-limit>268435456</memory-limit>
   <input-path-pattern>tests/%02d</input-path-pattern><answer-path-pattern>tests/%02d.a</answer-path-pattern>
   <tests>
-    <test method="manual" cmd="gen 99" group="a" points="0.0"/>
+    <test method="manual" sample="true" cmd="gen 99" group="a" points="0.0"/>
     <test method="generated" cmd="gen 2" group="a" points="30.0"/>
     <test method="generated" cmd="many" from-file="3" group="b" points="30.0"/>
     <test method="generated" cmd="many" from-file="4" group="b" points="40.0"/>
@@ -64,7 +64,7 @@ def write(project, changes=()):
 def test_a_standard_package_is_generated_and_scored(project, verify):
     root = write(project)
     result = verify("--veris-strict")
-    result.assert_outcomes(passed=8)
+    result.assert_outcomes(passed=10)
     assert [each["score"] for each in result.report["solutions"]] == [100, 0, 70]
     assert result.package["time_limit"] == 1.5
     assert [path.name for path in (root / "tests").iterdir()] == ["01"]
