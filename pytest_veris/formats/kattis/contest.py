@@ -58,8 +58,6 @@ class _Listed(Struct):
 
 def with_contest_limit(files: Files, timing: Timing) -> Timing:
     limit, listing = domjudge.time_limit(files.root), files.root.parent / "problems.yaml"
-    if timing.given and limit and timing.given != limit:
-        files.warnings.append(f"problem.yaml: its limit of {timing.given:g} s counts, and not DOMjudge's {limit:g} s")
     if not (timing.given or limit) and listing.is_file():
         try:
             listed = convert(yaml.load(listing.read_bytes(), Loader) or [], list[_Listed], strict=False)
