@@ -15,6 +15,7 @@ from pytest_veris.report.lines import transcript_lines
 from pytest_veris.report.style import Style
 from pytest_veris.report.terminal.failure import diff_lines, explain_case
 from pytest_veris.results.case import CaseResult, Excerpt, Verdict
+from pytest_veris.results.naming import case_called
 from pytest_veris.results.run import RunResult
 from pytest_veris.text import visible
 
@@ -38,17 +39,14 @@ def find_case(run: RunResult, wanted: str | None) -> CaseResult:
     """With several solutions, the first that failed the case."""
     found: list[CaseResult] = []
     for solution in run.solutions:
-        name = (wanted or "").removeprefix(f"{solution.path}::")
-        number = name.removeprefix("@")
-        if name not in solution.case_names and number.isdecimal() and 0 < int(number) <= len(solution.case_names):
-            name = solution.case_names[int(number) - 1]
+        name = case_called((wanted or "").removeprefix(f"{solution.path}::"), solution.case_names)
         found += [case for case in solution.cases if wanted is None or case.name == name]
     if not found:
         names = [case.name for solution in run.solutions for case in solution.cases][:3]
         raise SetupError(
             f"The last run has no case {wanted or 'at all'}." + f" Try {', '.join(names)} or @1." * bool(names)
         )
-    return next((case for case in found if case.verdict is not Verdict.AC), found[0])
+    return min(found, key=lambda case: (not case.verdict.is_failure, case.verdict is Verdict.AC))
 
 
 def show(case: CaseResult, part: str | None) -> None:

@@ -1,6 +1,7 @@
 """Listing the files that could be data."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 from pytest_veris.errors import SetupError, unreadable
@@ -22,13 +23,18 @@ MAX_FILES_UNASKED = 100_000
 class Listing:
     """The files under a folder, as POSIX paths relative to it. Links are followed."""
 
-    def __init__(self, root: Path, was_named: bool) -> None:
+    def __init__(self, root: Path, was_named: bool, only: Collection[str] = (), is_shallow: bool = False) -> None:
+        """`only` names the folders to list. `is_shallow` leaves out those that are not named as data usually is."""
+        self._only = only
+        self.broken: list[str] = []
+        """Links that lead nowhere."""
         self.files: list[str] = []
         self.notes: list[str] = []
         self._root = root
         self._budget = self._limit = MAX_FILES if was_named else MAX_FILES_UNASKED
         # Beneath a home folder lie other problems, and much else.
-        self._is_home = not was_named and Path(os.path.expanduser("~")).resolve().is_relative_to(root.resolve())
+        is_home = not was_named and Path(os.path.expanduser("~")).resolve().is_relative_to(root.resolve())
+        self._is_shallow = is_shallow or is_home
         self._visit(os.fspath(root), "", ())
 
     def _visit(self, folder: str, prefix: str, ancestors: tuple[str, ...]) -> None:
@@ -40,13 +46,15 @@ class Listing:
             return
         for entry in entries:
             name = entry.name
-            if name.startswith((".", "#")) or name.endswith("~") or name in NEVER_DATA:
+            if name.startswith(".") or name.endswith(("~", "#")) or name in NEVER_DATA:
+                continue
+            if self._only and not prefix and name not in self._only:
                 continue
             if entry.is_symlink() and not os.path.exists(entry):
-                self.notes.append(f"{prefix}{name} is a broken link.")
+                self.broken.append(prefix + name)
             elif entry.is_file():
                 self.files.append(prefix + name)
-            elif entry.is_dir() and (prefix or not self._is_home or name.lower() in USUAL_FOLDERS):
+            elif entry.is_dir() and (prefix or not self._is_shallow or name.lower() in USUAL_FOLDERS):
                 self._visit(entry.path, f"{prefix}{name}/", (*ancestors, real))
 
     def _entries(self, folder: str, prefix: str, depth: int) -> list[os.DirEntry[str]]:

@@ -1,15 +1,16 @@
-"""ItemResult packages on disk."""
+"""Finding packages on disk."""
 
 from pathlib import Path
 
+from pytest_veris.errors import SetupError, unreadable
 from pytest_veris.files.cache import Cache
 
-from .listing import entries
+from .listing import NEVER_DATA, SKIP_MARKERS, entries
 from .registry import PACKAGE_FORMATS
 from .request import ARCHIVES
 
 MANIFESTS = tuple(each.MANIFEST for each in PACKAGE_FORMATS)
-DEEPEST = 3
+MAX_FOLDERS = 100_000
 
 
 def enclosing_package(path: Path) -> Path | None:
@@ -22,28 +23,34 @@ def enclosing_package(path: Path) -> Path | None:
 
 def own_package(solution: Path) -> Path | None:
     """The package in whose top folder the solution lies, or among whose submissions."""
-    owners = (folder.parent for folder in solution.parents if folder.name in ("submissions", "solutions"))
+    owners = (folder.parent for folder in solution.parents if folder.name in ("submissions", "solutions", "sol"))
     return next(filter(_is_package, (solution.parent, *owners)), None)
 
 
 def find_packages(path: Path, cache: Cache | None) -> dict[Path, Path]:
-    """The packages that lie nearest below `path`: where the user sees each, and the folder that it is in.
+    """The packages at any depth below `path`: where the user sees each, and the folder that it is in.
 
     Without a cache it is a first look, at whether a folder is meant as packages: only a manifest counts, and no zip.
     """
     markers = (*MANIFESTS, "data/secret") if cache else MANIFESTS
-    level = [path]
-    for _ in range(DEEPEST + 1):
-        found: dict[Path, Path] = {}
-        for each in level:
-            if any((each / name).exists() for name in markers):
-                found[each] = each
-            elif cache and each.is_file() and _is_zipped_package(each, must_open=each == path):
+    found: dict[Path, Path] = {}
+    pending, seen = [path], set()
+    while pending:
+        if not (each := pending.pop()).is_dir():
+            if cache and each.is_file() and _is_zipped_package(each, must_open=each == path):
                 found |= _unzipped(each, cache)
-        if found:
-            return found
-        level = [child for each in level for child in entries(each)]
-    return {}
+        elif (real := each.resolve()) not in seen:
+            seen.add(real)
+            if len(seen) > MAX_FOLDERS:
+                raise SetupError(f"{path} holds more than {MAX_FOLDERS:,} folders. Name the contest's own folder.")
+            try:
+                if any((each / name).exists() for name in markers):
+                    found[each] = each
+                elif each == path or not (each.name in NEVER_DATA or any((each / x).exists() for x in SKIP_MARKERS)):
+                    pending += reversed(entries(each))
+            except OSError as error:
+                raise unreadable(error) from error
+    return found
 
 
 def _is_package(root: Path) -> bool:

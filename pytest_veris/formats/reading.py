@@ -1,5 +1,9 @@
 """From what the user named to a Problem."""
 
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,21 +13,76 @@ from pytest_veris.problem.cases import ROOT, Case
 from pytest_veris.problem.model import Problem
 from pytest_veris.text import some
 
-from . import kattis
+from .folder.names import problem_name
 from .locate import enclosing_package, find_packages, own_package
-from .registry import DATA_FORMATS, PACKAGE_FORMATS
-from .request import Request
+from .registry import DATA_FORMATS, package_format
+from .request import NoCasesError, Request
 
 ERRORS_SHOWN = 5
 
 
 def read_problem(request: Request) -> Problem:
-    """The problem on which the request's solutions are judged. Raises NoCasesError if it has no case."""
-    if package := package_for(request):
-        if request.was_named and enclosing_package(request.path) != find_one(package, request)[0]:
-            raise SetupError("--veris-data lies outside --veris-package. Drop one.")
-        return read_part(package, request)
-    return next(each for each in DATA_FORMATS if each.detect(request)).read(request)
+    """The problem on which the request's solution is judged. Raises NoCasesError if it has no case."""
+    try:
+        if package := package_for(request):
+            if request.was_named and enclosing_package(request.path) != find_one(package, request)[0]:
+                raise SetupError("--veris-data lies outside --veris-package. Drop one.")
+            return read_part(package, request)
+        return _read_nearest(request)
+    except OSError as error:
+        raise unreadable(error) from error
+
+
+def _read_nearest(request: Request) -> Problem:
+    """A stray input beside the source does not hide its real cases further up."""
+    try:
+        near = _read_data(request)
+    except NoCasesError:
+        if above := _read_above(request):
+            return above
+        raise
+    is_idle = request.needs_answers and near.format == "folder" and not any(case.answer for case in near.cases)
+    if is_idle and (above := _read_above(request)) and any(case.answer for case in above.cases):
+        return above
+    return near
+
+
+def _read_above(request: Request) -> Problem | None:
+    for place in _places_above(request):
+        with suppress(NoCasesError):
+            return _read_data(replace(request, path=place, is_shallow=not request.contest))
+    return None
+
+
+def _places_above(request: Request) -> Iterator[Path]:
+    """`src/main.rs` and `solutions/a.cpp` have their data further up; so may `a/sol.py`, in `data/a`."""
+    place = request.path
+    while not request.was_named and place not in (place.parent, request.contest) and place not in request.solutions:
+        is_last = not request.contest and bool(problem_name(place.name))
+        place = place.parent
+        if os.access(place, os.R_OK):
+            yield place
+        if is_last:
+            return
+
+
+def _read_data(request: Request) -> Problem:
+    reader = next(each for each in DATA_FORMATS if each.detect(request))
+    problem = reader.read(request)
+    if reader is DATA_FORMATS[-1] and (home := data_folder(problem)).is_relative_to(problem.root):
+        # The settings of `data/a` lie in there.
+        for place in takewhile(lambda each: each != problem.root, (home, *home.parents)):
+            inner = replace(request, path=place, was_named=True, only=(), is_shallow=False)
+            if enclosing_package(place) or any(each.detect(inner) for each in DATA_FORMATS[:-1]):
+                return read_problem(inner)
+    return problem
+
+
+def data_folder(problem: Problem) -> Path:
+    """The deepest folder that holds all of its inputs."""
+    folders = {case.input.parent for case in problem.cases}
+    inside = [folder for folder in folders if folder.is_relative_to(problem.root)]
+    return Path(os.path.commonpath(inside)) if inside and len(inside) == len(folders) else problem.root
 
 
 def package_for(request: Request) -> Path | None:
@@ -43,7 +102,7 @@ def find_one(package: Path, request: Request) -> tuple[Path, Path]:
 def read_package(root: Path) -> Problem:
     """Raises SetupError if nothing could be judged by it. Lesser faults are among its errors and warnings."""
     try:
-        problem = next((each for each in PACKAGE_FORMATS if (root / each.MANIFEST).is_file()), kattis).read(root)
+        problem = package_format(root).read(root)
     except OSError as error:
         raise unreadable(error) from error
     if not problem.cases:
@@ -54,7 +113,10 @@ def read_package(root: Path) -> Problem:
 def read_part(package: Path, request: Request) -> Problem:
     """The package with the cases that are asked for, by their paths under the folder that was named."""
     if request.writes_answers or request.patterns:
-        raise SetupError("A package names and answers its own cases. Drop the patterns and --veris-write-answers.")
+        raise SetupError(
+            "A package names and answers its own cases. Drop the patterns and --veris-write-answers.\n"
+            "`veris generate` writes its answers."
+        )
     seen_at, root = find_one(package, request)
     whole, name = read_package(root), request.label(seen_at)
     is_under = request.was_named and request.path.is_relative_to(root / "data")
@@ -71,5 +133,10 @@ def read_part(package: Path, request: Request) -> Problem:
         raise SetupError(f"No case of {name} is selected. Its cases have names such as {names}.")
     notes = [f"{name} is a problem package ({whole.format}), so its settings apply.", *whole.errors[:ERRORS_SHOWN]]
     return replace(
-        whole, data=data, scoring=whole.scoring and bool(group) and not request.regex, notes=notes, whole=whole
+        whole,
+        data=data,
+        scoring=whole.scoring and bool(group) and not request.regex,
+        notes=notes,
+        errors=[],
+        whole=whole,
     )

@@ -11,6 +11,7 @@ from pytest_veris.problem.scoring import vetted
 from pytest_veris.results.case import CaseResult, Verdict
 
 from .build import Program
+from .check import NoChecker
 from .judging import STOP_MARGIN, Judge
 from .result_cache import ResultCache, Results, renamed
 
@@ -41,7 +42,11 @@ class Evaluator:
         program = self.building.result()
         if not program.build.ok:
             return CaseResult(name=case.name, verdict=Verdict.CE)
-        return judge.judge(program, case, save_output)
+        if case.answer or not judge.checker.needs_answer or judge.interactor:
+            return judge.judge(program, case, save_output)
+        result = replace(judge, checker=NoChecker()).judge(program, case, save_output)
+        is_clean = result.verdict is Verdict.AC
+        return replace(result, verdict=Verdict.UNCHECKED, message=f"{case.name} has no answer") if is_clean else result
 
     def confirmed(
         self, first: CaseResult, case: Case, is_decisive: bool, save_output: Path | None = None

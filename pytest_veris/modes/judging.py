@@ -1,119 +1,82 @@
-"""Judging solutions on a problem's cases: one job for each solution and case."""
+"""Judging solutions, each on its own problem: one job for each solution and case."""
 
 import difflib
-import math
 import os
-from collections.abc import Sequence
-from concurrent.futures import Future
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
-from pytest_veris.formats.reading import read_problem
 from pytest_veris.formats.request import NoCasesError
-from pytest_veris.judge.build import Program, Source
 from pytest_veris.judge.check import TokenChecker
 from pytest_veris.judge.evaluator import Evaluator
 from pytest_veris.judge.jury.loaded import LoadedProblem
 from pytest_veris.judge.verdicts import stack_note
 from pytest_veris.problem.cases import Case
 from pytest_veris.problem.model import Problem
-from pytest_veris.problem.scoring import grade, outline, points
 from pytest_veris.results.case import Verdict
+from pytest_veris.results.naming import case_called
 from pytest_veris.results.run import ItemResult
 from pytest_veris.results.solution import SolutionResult
 from pytest_veris.text import plural
 
-from .answers import AnswerWriter
+from .entrants import Assigner, Assignment, Entrant
 from .mode import Context, Ending, Job, Mode, award, backstop
-from .overrides import request_for, solution_source, with_options
-from .solutions import build_solutions, time_limit
+from .solution_run import SolutionRun
+from .solutions import confine_solutions, time_limit
 
-
-class SolutionRun:
-    """One solution on the cases of its problem."""
-
-    def __init__(self, source: Source, loaded: LoadedProblem, evaluator: Evaluator, result: SolutionResult) -> None:
-        self.source, self.loaded, self.evaluator, self.result = source, loaded, evaluator, result
-        self.first_case = ""
-        """Of those that are selected. It reports a compile error, and the others are skipped."""
-        self._first_failure = math.inf
-        evaluator.building.add_done_callback(self._note_build)
-
-    def finish(self, number: int, case: Case) -> ItemResult:
-        path, build = self.result.path, self.evaluator.building.result().build
-        if not build.ok:
-            is_first = self.first_case in ("", case.name)
-            return (
-                ItemResult.of_failed_build(path, build)
-                if is_first
-                else ItemResult.of_text("skipped", f"{path} does not compile")
-            )
-        result = self.evaluator.result(case, is_decisive=number < self._first_failure)
-        if result.verdict is not Verdict.AC:
-            self._first_failure = min(number, self._first_failure)
-        return ItemResult.of_case(path, result)
-
-    def score(self) -> float | None:
-        problem = self.loaded.problem
-        if problem.scoring:
-            final = self.result.groups.get(problem.data.name)
-            return points(problem, final) if final and final.verdict is not Verdict.IE else None
-        results = (self.result.results.get(case.name) for case in problem.cases if case.checker_scores == "free")
-        scores = [result.score for result in results if result and result.score is not None]
-        return sum(scores) if scores else None
-
-    def _note_build(self, building: Future[Program]) -> None:
-        if not building.cancelled() and not building.exception():
-            self.result.build = building.result().build
+DATA_ITEM = "(data)"
+SAVED = "was saved during the run, so its cases met two versions. Judge it again."
 
 
 class JudgeMode(Mode):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        settings, environment = self.settings, self.environment
-        if not settings.solution:
-            raise SetupError("There is nothing to judge. Name a source with --veris-solution=PATH.")
-        self._request = request_for(context)
-        loaded = LoadedProblem(with_options(self._read(), settings), environment)
-        if settings.write_answers and (len(settings.solution) > 1 or loaded.problem.interactor):
-            raise SetupError("--veris-write-answers takes one solution, of a problem that is not interactive.")
-        sources = [solution_source(path, settings, loaded) for path in settings.solution]
-        self.builds = build_solutions(sources, self._request.path, context)
-        judge, cases = replace(loaded.judge(), time=time_limit(loaded.problem, context, self.run.notes)), loaded.cases()
+        self.run.is_judging = True
+        self._assigner = Assigner(context)
         self._runs: dict[str, SolutionRun] = {}
         self._cases: dict[Job, Case] = {}
-        for source, building in zip(sources, self.builds, strict=True):
-            evaluator = (AnswerWriter if settings.write_answers else Evaluator)(judge, building)
-            self._add_solution(source, loaded, evaluator, cases)
-        self.run.is_judging = True
-        self.run.notes[:0] = [*loaded.problem.notes, *filter(None, [stack_note(loaded.problem.memory_limit)])]
-        programs = (settings.checker, settings.interactor, settings.languages)
-        self.run.inputs += [os.fspath(path) for path in (self._request.path, *programs) if path and os.path.isabs(path)]
+        self._versions: dict[str, str] = {}
+        self._limits: dict[LoadedProblem, float] = {}
+        self._enter_all()
+        self._refuse_bad_requests()
+        runs = self._runs.values()
+        if any(run.assignment.context.settings.sandbox == "on" for run in runs):
+            places = {path for run in runs for path in (run.assignment.request.path, run.loaded.problem.root)}
+            confine_solutions([run.source for run in runs], places, context)
+        named = [run for run in runs if not run.assignment.request.contest]
+        self.builds = [run.evaluator.building for run in named]
+        for run in named:
+            self.environment.builder.check(run.source)
+        self.run.is_contest |= len({solution.data for solution in self.run.solutions}) > 1
+        self.run.notes[:] = dict.fromkeys(self.run.notes)
 
     def start(self, jobs: Sequence[Job], ahead: bool) -> None:
-        for job in jobs:
-            run = self._runs[job.group]
-            run.first_case = run.first_case or job.name
-            if ahead:
-                run.evaluator.queue(self._cases[job])
+        cases = [(self._runs[job.group], self._cases[job]) for job in jobs if job in self._cases]
+        for run, case in cases:
+            run.first_case = run.first_case or case.name
+        # Every build is queued before any case, so that no core waits for one.
+        for evaluator, case in [(run.evaluator, case) for run, case in cases if ahead]:
+            evaluator.queue(case)
 
     def record(self, job: Job, result: ItemResult) -> None:
-        """Groups are scored with the last case, while a problem's own grader can still be run."""
+        solution = self.solutions[job.group]
+        # Under xdist each worker builds for itself.
+        if result.build and self._versions.setdefault(job.group, result.build.version) != result.build.version:
+            solution.errors[:] = dict.fromkeys([*solution.errors, fault := f"{job.group} {SAVED}"])
+            self.run.notes += [fault] * (fault not in self.run.notes)
         super().record(job, result)
-        loaded, solution = self._runs[job.group].loaded, self._runs[job.group].result
-        if loaded.problem.scoring and len(solution.results) == len(solution.case_names):
-            solution.groups = grade(loaded.problem, lambda case: solution.results[case.name], loaded.run_grader)
-            solution.outline = outline(loaded.problem)
-            if (final := solution.groups[loaded.problem.data.name]).verdict is Verdict.IE:
-                self.run.notes.append(f"{solution.path} has no score: {final.note}")
+        if job in self._cases and (fault := self._runs[job.group].score_groups()):
+            self.run.notes.append(fault)
 
     def conclude(self, ending: Ending) -> None:
+        if self.settings.command:  # Nobody knows whether it is still the program that an earlier verdict was for.
+            ending = replace(ending, last_verdicts={})
         for run in self._runs.values():
             run.result.score = run.score()
-            award(run.result, f"{run.source.path} on {self._request.path}", ending)
+            award(run.result, run.assignment.key, ending)
         if any(case.cleaned for solution in self.run.solutions for case in solution.results.values()):
             self.run.notes.append(
                 "Inputs that were saved on Windows were cleaned; --veris-raw-input feeds them as they are."
@@ -125,48 +88,106 @@ class JudgeMode(Mode):
             count = sum(result.verdict is Verdict.AC for result in made if result)
             self.run.notes.append(f"Wrote {plural(count, 'answer file')}.")
 
-    def evaluator(self, solution: Path) -> Evaluator:
-        return self._runs[self.context.label(solution)].evaluator
+    def evaluator(self, solution: Path) -> Evaluator | None:
+        run = self._runs.get(self.settings.command or self.context.label(solution))
+        return run.evaluator if run else None
 
-    def _read(self) -> Problem:
+    def _enter_all(self) -> None:
+        if self.settings.command:
+            self._enter_command(self.settings.command)
+        elif not self.settings.solution:
+            raise SetupError("There is nothing to judge. Name a source with --veris-solution=PATH.")
+        for path in self.settings.solution:
+            self._enter(Entrant(path))
+
+    def _enter(self, entrant: Entrant) -> None:
+        assignment = self._assign(entrant)
+        self._add_run(SolutionRun(assignment, self._time_limit(assignment)))
+
+    def _enter_command(self, line: str) -> None:
+        from .command import command_source, named_after, refuse_what_cannot_apply
+
+        if self.settings.solution:
+            raise SetupError("--veris-command takes the place of a solution. Drop one.")
+        path, folder = named_after(line, self.context.command_folder), self.context.command_folder
         try:
-            return read_problem(self._request)
-        except NoCasesError:
-            if self._request.was_named or not self.context.has_own_tests:
-                raise
-            return Problem(root=self._request.path, comparison=TokenChecker())
+            assignment = self._assign(Entrant(path))
+        except NoCasesError:  # as for `build/a`
+            assignment = self._assign(Entrant(folder / path.name))
+        refuse_what_cannot_apply(assignment.context.settings, assignment.loaded.problem)
+        source = command_source(line, folder, self.environment.scratch)
+        self._add_run(SolutionRun(assignment, self._time_limit(assignment), source))
 
-    def _add_solution(self, source: Source, loaded: LoadedProblem, evaluator: Evaluator, cases: list[Case]) -> None:
-        path, names = self.context.label(source.path), [case.name for case in cases]
-        limit = evaluator.judge.time * source.language.time_factor
-        result = SolutionResult(path=path, language=source.language.name, case_names=names, time_limit=limit)
-        run = self._runs[path] = SolutionRun(source, loaded, evaluator, self.add(result) if cases else result)
-        chosen, numbered = {_case_called(name, names) for name in self.settings.case}, list(enumerate(cases))
-        if self.settings.order == "smallest":
+    def _assign(self, entrant: Entrant) -> Assignment:
+        context, request = self._assigner.request(entrant)
+        try:
+            return self._assigner.assign(context, request)
+        except NoCasesError as error:
+            if request.was_named or entrant.contest or not context.has_own_tests:
+                raise
+            self.run.notes.append(str(error).partition("\n")[0])
+            return self._assigner.assign(context, request, Problem(root=request.path, comparison=TokenChecker()))
+
+    def _time_limit(self, assignment: Assignment) -> float:
+        if (loaded := assignment.loaded) not in self._limits:
+            problem, place = loaded.problem, f"{assignment.data}: " * bool(assignment.request.contest)
+            made = loaded.generated()
+            notes = [*problem.notes, *made.errors, *made.warnings]
+            self._limits[loaded] = time_limit(problem, assignment.context, notes)
+            self.run.notes += [*(place + note for note in notes), *filter(None, [stack_note(problem.memory_limit)])]
+        return self._limits[loaded]
+
+    def _add_run(self, run: SolutionRun) -> None:
+        result, context = run.result, run.assignment.context
+        settings = context.settings
+        self._runs[result.path] = run
+        if run.cases:
+            self.add(result)
+        self._add_errors(result)
+        chosen, numbered = {case_called(name, result.case_names) for name in settings.case}, list(enumerate(run.cases))
+        if settings.order == "smallest":
             numbered.sort(key=lambda pair: pair[1].input.stat().st_size)
         for number, case in numbered:
             job = Job(
-                group=path,
+                group=result.path,
                 name=case.name,
                 work=partial(self._finish, run, number, case),
-                timeout=backstop(loaded.problem.passes * limit),
+                timeout=backstop(run.loaded.problem.passes * (result.time_limit or 0)),
                 is_chosen=not chosen or case.name in chosen,
                 rerun=(f"--veris-case={case.name}",),
             )
             self._cases[job] = case
             self.jobs.append(job)
+        read = (run.assignment.request.path, context.ini, settings.checker, settings.interactor, settings.languages)
+        self.run.inputs += [os.fspath(path) for path in read if path and os.path.isabs(path)]
+
+    def _add_errors(self, result: SolutionResult) -> None:
+        if result.errors:
+            work = partial(ItemResult.of_text, "error", "IE: " + "\n".join(result.errors))
+            self.jobs.append(
+                Job(group=result.path, name=DATA_ITEM, work=work, timeout=0, is_chosen=not self.settings.case)
+            )
+
+    def _refuse_bad_requests(self) -> None:
+        settings, problems = self.settings, [run.loaded.problem for run in self._runs.values()]
+        inputs = [case.input for case in self._cases.values()]
+        if settings.write_answers and (len(set(inputs)) < len(inputs) or any(each.interactor for each in problems)):
+            raise SetupError("--veris-write-answers takes one solution, of a problem that is not interactive.")
+        if settings.rejudge and not self._remembers(problems):
+            raise SetupError("--veris-rejudge is for packages. Here every case is run anew anyway.")
+        for wanted in settings.case:
+            if not any(case_called(wanted, each.case_names) for each in self.run.solutions):
+                names = max((each.case_names for each in self.run.solutions), key=len, default=[])
+                near = [x for x in names if x.endswith(f"/{wanted}")] or difflib.get_close_matches(wanted, names)
+                examples = ", ".join((near or names)[:3])
+                raise SetupError(f"There is no case {wanted}. Give a name such as {examples}, or @1 to @{len(names)}.")
+
+    def _remembers(self, problems: Iterable[Problem]) -> bool:
+        return any(each.whole or any(case.recipe for case in each.cases) for each in problems)
 
     def _finish(self, run: SolutionRun, number: int, case: Case) -> ItemResult:
         result = run.finish(number, case)
-        if result.verdict is Verdict.CE and not any(each.exception() or each.result().build.ok for each in self.builds):
+        is_hopeless = result.verdict is Verdict.CE and len(self.builds) == len(self._runs) and not self.run.is_contest
+        if is_hopeless and not any(each.exception() or each.result().build.ok for each in self.builds):
             return replace(result, ends_run="stopping: nothing compiles")
         return result
-
-
-def _case_called(wanted: str, names: list[str]) -> str:
-    if wanted in names:
-        return wanted
-    if wanted[0] == "@" and wanted[1:].isdecimal() and 1 <= int(wanted[1:]) <= len(names):
-        return names[int(wanted[1:]) - 1]
-    near = [name for name in names if name.endswith(f"/{wanted}")] or difflib.get_close_matches(wanted, names) or names
-    raise SetupError(f"There is no case {wanted}. Give a name such as {', '.join(near[:3])}, or @1 to @{len(names)}.")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_veris.judge.build import Program
 from pytest_veris.judge.environment import Environment
@@ -47,6 +48,19 @@ class Context(Struct, frozen=True, kw_only=True):
     """The user named tests of their own, so finding no case is not an error."""
     is_worker: bool = False
     """This is an xdist worker. Its controller makes the same mode, and is the one to `record` and `conclude`."""
+    only_lists: bool = False
+    """No job will run, as with --collect-only."""
+    ini: Path | None = None
+    """The file that some of the settings come from."""
+    own_settings: Callable[[Path], tuple[Settings, Path | None]] | None = None
+    """A solution's settings, and the ini file of its problem."""
+    command_folder: Path = Path()
+    """Where --veris-command was given."""
+
+    def for_solution(self, path: Path) -> "Context":
+        """With this one solution, under the settings of its own problem."""
+        settings, ini = self.own_settings(path) if self.own_settings else (self.settings, self.ini)
+        return replace(self, settings=replace(settings, solution=(path,)), ini=ini)
 
     def label(self, path: Path) -> str:
         """A path as the user would type it. The current folder goes by its name."""
@@ -128,10 +142,12 @@ def award(solution: SolutionResult, key: str, ending: Ending, fingerprint: str =
             break
         verdicts.append(solution.results[name].verdict)
     verdict = final_verdict([*verdicts, *(Verdict.IE for case in solution.cases if case.verdict is Verdict.IE)])
-    is_decided = len(verdicts) == len(solution.case_names) or final_verdict(verdicts) is not Verdict.AC
+    is_decided = len(verdicts) == len(solution.case_names) or final_verdict(verdicts).is_failure
+    if solution.errors or (verdict is Verdict.IE and solution.build is None):
+        verdict, is_decided = Verdict.IE, True
     if solution.build and not solution.build.ok:
         verdict, is_decided = Verdict.CE, True
-    fingerprint = solution.build.fingerprint if solution.build else fingerprint
+    fingerprint = solution.build.version if solution.build else fingerprint
     solution.complete = is_decided and not ending.is_filtered and not ending.was_interrupted
     if solution.complete:
         ending.last_verdicts[key] = LastVerdict(verdict=verdict, fingerprint=fingerprint, score=solution.score)

@@ -22,6 +22,8 @@ def request_for(context: Context) -> Request:
     if bool(settings.input_pattern) != bool(settings.answer_pattern):
         raise SetupError("--veris-input-pattern and --veris-answer-pattern go together.")
     compares = _checker_name(settings) in ("token", "diff", "epsilon") or not (settings.checker or settings.interactor)
+    checker = _checker_name(settings) or settings.interactor
+    replaced = {"checker": checker, "time": settings.time_limit, "memory": settings.memory_limit}
     return Request(
         path=settings.data or settings.package or settings.solution[0].parent,
         cache=context.environment.cache,
@@ -34,6 +36,7 @@ def request_for(context: Context) -> Request:
         writes_answers=settings.write_answers,
         source_extensions={each for language in context.environment.languages for each in language.extensions},
         label=context.label,
+        overridden=[name for name, value in replaced.items() if value],
     )
 
 

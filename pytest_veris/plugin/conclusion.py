@@ -34,6 +34,12 @@ class Conclusion:
         try:
             self._settle(was_interrupted)
             self._remember()
+            verdicts = {each.verdict if each.complete else None for each in self._mode.run.solutions}
+            if any(each.errors and each.complete for each in self._mode.run.solutions):
+                session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+            is_only_ours = session.testscollected <= len(self._results)
+            if verdicts == {Verdict.UNCHECKED} and is_only_ours and session.exitstatus == pytest.ExitCode.OK:
+                session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED  # Nothing was checked, so it is no pass.
             self._write_reports()
         except (SetupError, OSError) as error:
             self._mode.run.notes.append(f"A report could not be written. {error}")
@@ -59,25 +65,18 @@ class Conclusion:
 
     def _remember(self) -> None:
         mode, config = self._mode, self._config
-        self._configuration.remember()
+        is_named = config.args_source == pytest.Config.ArgsSource.ARGS
+        named = [os.path.join(config.invocation_params.dir, word) for word in config.args if is_named]
+        self._configuration.remember(named or self._configuration.repeated_tests)
         mode.run.inputs += [str(config.inipath)] if config.inipath else []
         last_run.save(mode.run, config.invocation_params.dir, mode.environment.scratch.root)
 
     def _write_reports(self) -> None:
         run, settings = self._mode.run, self._mode.settings
         if run.graded:
-            from pytest_veris.report import exports
+            from pytest_veris.report.exports import write_class_files
 
-            for path, export in (
-                (settings.csv, exports.gradebook_csv),
-                (settings.gradescope, exports.gradescope_results),
-            ):
-                if path and (data := export(run.graded)):
-                    _write(path, data)
-                elif path:
-                    run.notes.append(
-                        f"{self._mode.context.label(path)} was not written: this run does not settle the grades."
-                    )
+            write_class_files(run, settings, self._mode.context.label)
         if settings.json:
             _write(settings.json, json.dumps(json_report(run), indent=1).encode() + b"\n")
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):

@@ -1,23 +1,27 @@
 """Gathering the settings: from the ini file, the last run if it is being repeated, and the command line."""
 
-import re
+import functools
 import shlex
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pytest
+from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
-from pytest_veris.options import LAST_SETTINGS, OPTIONS, STARTERS, Option
+from pytest_veris.options import LAST_SETTINGS, OPTIONS, PACKAGE, STARTERS, Option
 from pytest_veris.settings import CHECKERS_OF_OPTION, Settings, read_values
+
+from .ini_files import as_given, ini_files, toml_table
 
 FORMAT = 1
 BY_NAME = {option.name: option for option in OPTIONS}
 ONE_RUN_ONLY = ("case", "write_answers", "rejudge")
+OF_THE_RUN = ("solution", "command", "jobs", "json", "generator", "reference", "skeleton", "submissions", "rejudge")
+"""A problem's own ini file cannot change these."""
 # With a flag from one of these groups, the command line asks for another use than the ini file does.
-RIVALS = (("skeleton", "submissions"), ("package",), ("solution", "data", "generator"))
+RIVALS = (("skeleton", "submissions"), ("package",), ("solution", "command", "data", "generator"))
 
 
 class Configuration:
@@ -26,23 +30,65 @@ class Configuration:
         self._cache = getattr(config, "cache", None)
         self._folder = config.invocation_params.dir
         self._typed = {option: text for option in OPTIONS if (text := getattr(config.option, option.key)) is not None}
+        self.repeated_tests: list[str] = []
         self._repeated_from, self._repeated = self._last_run()
-        chosen = read_values(self._repeated, self._repeated_from, False) | read_values(self._typed, self._folder, False)
-        from_file = _without_overruled(_from_file(config), chosen)
-        self.settings = Settings(
-            **read_values(from_file, (config.inipath or self._folder / "ini").parent, True) | chosen
-        )
+        self._chosen = read_values(self._repeated, self._repeated_from, False)
+        self._chosen |= read_values(self._typed, self._folder, False)
+        self._from_file = _from_file(config)
+        self.ini = config.inipath if self._from_file else None
+        self.settings = self._under(self._from_file, self.ini)
+        self._own = functools.cache(self._find_own)
         self._refuse_idle_options()
 
     @property
     def is_ours(self) -> bool:
-        return any(getattr(self.settings, name) for name in STARTERS)
+        """An ini file that only says where the data is asks for no judging."""
+        return any(getattr(self.settings, name) for name in STARTERS if name != "data") or "data" in self._chosen
 
-    def remember(self) -> None:
-        """For a bare `pytest --lf`."""
+    @property
+    def is_from_ini(self) -> bool:
+        """The ini file alone says what to judge, so the project's ordinary tests are wanted too."""
+        return self._chosen.keys().isdisjoint(STARTERS)
+
+    @property
+    def command_folder(self) -> Path:
+        if "command" not in self._chosen and self.ini:
+            return self.ini.parent
+        return self._folder if BY_NAME["command"] in self._typed else self._repeated_from
+
+    def own_settings(self, solution: Path) -> tuple[Settings, Path | None]:
+        """As if pytest had been started in the solution's problem. The ini file of data that is named comes first."""
+        data = self._chosen.get("data")
+        places = [data if data.is_dir() else data.parent] if data else []
+        # Code that needs the sandbox must not choose its own checker.
+        places += [solution if solution.is_dir() else solution.parent] * (self.settings.sandbox != "on")
+        return next(filter(None, map(self._own, places)), (self.settings, self.ini))
+
+    def _find_own(self, folder: Path) -> tuple[Settings, Path] | None:
+        if self._config.option.inifilename or not (found := next(ini_files(folder), None)):
+            return None
+        (path, given), ours = found, self.ini
+        if path == self._config.inipath or (ours and ours.parent.is_relative_to(path.parent)):
+            return None
+        forced = {word.partition("=")[0] for word in self._config.option.override_ini or ()}
+        given = {option: text for option, text in given.items() if option.name not in OF_THE_RUN}
+        given |= {option: text for option, text in self._from_file.items() if option.key in forced}
+        try:
+            settings = self._under(given, path)
+        except SetupError as error:
+            raise SetupError(f"{path}: {error}") from error
+        sandbox = "on" if self.settings.sandbox == "on" else settings.sandbox
+        return replace(settings, sandbox=sandbox, **{name: getattr(self.settings, name) for name in OF_THE_RUN}), path
+
+    def _under(self, given: dict[Option, Any], ini: Path | None) -> Settings:
+        values = read_values(_without_overruled(given, self._chosen), ini.parent if ini else self._folder, True)
+        return Settings(**values | self._chosen)
+
+    def remember(self, tests: list[str]) -> None:
+        """For a bare `pytest --lf`. `tests` are the ordinary tests that were named."""
         if self._cache:
             lasting = {option.name: text for option, text in self._given().items() if option.name not in ONE_RUN_ONLY}
-            record = {"format": FORMAT, "folder": str(self._repeated_from), "options": lasting}
+            record = {"format": FORMAT, "folder": str(self._repeated_from), "options": lasting, "tests": tests}
             self._cache.set(LAST_SETTINGS, record)
 
     def command(self, solution: str, more: Sequence[str]) -> str:
@@ -65,6 +111,7 @@ class Configuration:
         last = self._cache.get(LAST_SETTINGS, None) if self._cache and config.option.lf and is_bare else None
         try:
             if last and last["format"] == FORMAT:
+                self.repeated_tests = [*last.get("tests", [])]
                 return Path(last["folder"]), {BY_NAME[name]: text for name, text in last["options"].items()}
         except (KeyError, TypeError, AttributeError) as error:
             raise SetupError("The last run's settings cannot be read. Give the options again.") from error
@@ -74,7 +121,8 @@ class Configuration:
         for option in self._typed:
             if not self.is_ours:
                 raise SetupError(f"{option.flag} needs something to judge. Name it with --veris-solution=PATH.")
-            if self.settings.use not in option.uses:
+            may_hold_packages = PACKAGE in option.uses and any(path.is_dir() for path in self.settings.solution)
+            if self.settings.use not in option.uses and not may_hold_packages:
                 raise SetupError(
                     f"{option.flag} is for {' or '.join(option.uses)}, but this run is {self.settings.use}."
                 )
@@ -82,37 +130,21 @@ class Configuration:
 
 def _from_file(config: pytest.Config) -> dict[Option, Any]:
     given: dict[Option, Any] = {}
-    is_ini = bool(config.inipath and config.inipath.suffix != ".toml")
     for option in OPTIONS:
         try:
             value = config.getini(option.key)
         except (TypeError, pytest.UsageError):
-            value = _native_toml_value(config, option.key)
-        if value in (None, "", []):
-            continue
-        texts = [*map(str, value if isinstance(value, list) else [value])]
-        texts = [*map(_bare, texts)] if is_ini else texts
-        given[option] = texts if option.repeats else shlex.join(texts) if isinstance(value, list) else texts[0]
+            # pytest 9 holds a key to one TOML type, but `2`, `2.5` and `"2"` are all fine time limits.
+            assert config.inipath
+            value = toml_table(config.inipath.read_text("utf-8"))[option.key]
+        if value not in (None, "", []):
+            given[option] = as_given(option, value, config.inipath)
     return given
-
-
-def _bare(text: str) -> str:
-    """An ini file knows neither comments after a value nor quotes around it, but people type both."""
-    quoted = re.fullmatch(r"""(["'])([^"']*)\1(\s+[#;].*)?""", text)
-    return quoted[2] if quoted else re.sub(r"\s+[#;](\s.*)?$", "", text)
-
-
-def _native_toml_value(config: pytest.Config, key: str) -> Any:
-    """pytest 9 holds a key to one TOML type, but `2`, `2.5` and `"2"` are all fine time limits."""
-    assert config.inipath
-    tables = tomllib.loads(config.inipath.read_text("utf-8"))
-    table = tables.get("pytest") or tables["tool"]["pytest"]
-    return table.get("ini_options", table)[key]
 
 
 def _without_overruled(from_file: dict[Option, Any], chosen: dict[str, Any]) -> dict[Option, Any]:
     """The command line wins, also over the keys that only make sense with what it replaces."""
-    overruled = set(chosen)
+    overruled = set(chosen) | ({"solution", "command"} if chosen.keys() & {"solution", "command"} else set())
     if "checker" in chosen:
         overruled |= {name for name, owners in CHECKERS_OF_OPTION.items() if chosen["checker"] not in owners}
         if BY_NAME["interactor"] not in from_file:

@@ -41,7 +41,7 @@ class VerisSession:
         self._is_worker = is_worker = hasattr(config, "workerinput")
         self._was_interrupted = True  # until the mode is made
         environment, terminal = self._open_environment(settings), Terminal(config)
-        named_ids = take_ids_from_arguments(config, settings.solution)
+        named_ids = take_ids_from_arguments(config, configuration)
         self._mode = mode = make_mode(
             Context(
                 settings=settings,
@@ -50,6 +50,10 @@ class VerisSession:
                 folder=config.invocation_params.dir,
                 has_own_tests=bool(config.args),
                 is_worker=is_worker,
+                only_lists=config.option.collectonly,
+                ini=configuration.ini,
+                own_settings=configuration.own_settings,
+                command_folder=configuration.command_folder,
             )
         )
         if config.getoption("dist", "no") != "no" and not is_worker:
@@ -71,7 +75,7 @@ class VerisSession:
         from pytest_veris.judge.solution import Solution
 
         paths = self._mode.settings.solution
-        if not (evaluator := paths and self._mode.evaluator(path or paths[0])):
+        if not (evaluator := self._mode.evaluator(path or (paths[0] if paths else Path()))):
             pytest.fail("The veris_solution fixture needs --veris-solution=PATH.", pytrace=False)
         program = evaluator.building.result()
         if not program.build.ok:

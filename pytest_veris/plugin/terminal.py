@@ -12,18 +12,21 @@ from msgspec.structs import replace
 
 from pytest_veris.modes.mode import Mode
 from pytest_veris.report.style import Style
-from pytest_veris.report.summary import tally, times
+from pytest_veris.report.summary import grounds, tally, times
 from pytest_veris.report.terminal import grid
 from pytest_veris.report.terminal.conclusion import conclusion_lines
+from pytest_veris.report.terminal.failure import explain_case
+from pytest_veris.results.case import Verdict
 from pytest_veris.results.solution import SolutionResult
-from pytest_veris.text import plural, seconds, size, visible
+from pytest_veris.text import plural, quoted, seconds, size, some, visible
 
-from .items import Failure, ItemResults
+from .items import Failure, ItemResults, JobItem
 
 if TYPE_CHECKING:
     from rich.live import Live
 
 FAILURES_IN_FULL = 3
+MOST_GRIDS = 8
 WARNING_LINES = 12
 SECONDS_BETWEEN_LOG_LINES = 30
 
@@ -66,13 +69,17 @@ class Terminal:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        is_collected = bool(session.items)  # under xdist, the workers collect
         has_own_tests = self._mode.context.has_own_tests
+        has_own_tests &= not is_collected or not all(isinstance(item, JobItem) for item in session.items)
         self._is_drawing = self._reporter.verbosity == 0 and not self._config.option.collectonly and not has_own_tests
         if not self._is_drawing:
             return (yield)
         self._session = session
         self._reporter.showfspath = False
-        self._unprinted = list(self._mode.run.solutions) if self._mode.run.is_judging else []
+        run = self._mode.run
+        is_long = run.is_contest and len(run.solutions) > MOST_GRIDS
+        self._unprinted = [each for each in run.solutions if each.case_names] if run.is_judging and not is_long else []
         self._print([""])
         with ExitStack() as stack:
             stack.callback(self._finish_drawing)
@@ -125,7 +132,27 @@ class Terminal:
         yield
         option.tbstyle = style
         if not option.collectonly:
+            self._print_commands()
+            self._print_unchecked(is_shown=style != "no")
             self._print(["", *conclusion_lines(self._mode.run, self._style)])
+
+    def _print_commands(self) -> None:
+        """With -v there are no grids, so the grounds of each verdict are said here."""
+        for each in self._mode.run.solutions if self._reporter.verbosity > 0 and self._mode.run.is_judging else ():
+            if each.data and each.build:
+                lines = [self._style.join(quoted(each.path), *grounds(each)), *map(quoted, each.build.commands)]
+                self._print(["", *map(self._style.dim, lines)])
+
+    def _print_unchecked(self, is_shown: bool) -> None:
+        """Only the user can tell whether these outputs are right."""
+        found = [(node, x.case) for node, x in self._results.items() if x.case and x.verdict is Verdict.UNCHECKED]
+        for node, case in found[: FAILURES_IN_FULL * (is_shown and not self._mode.run.is_contest)]:
+            self._reporter.write_sep("_", node)
+            self._print(explain_case(case, self._style))
+        if names := [node if self._mode.run.is_contest else case.name for node, case in found]:
+            cure = "`veris show CASE output` prints an output, and --veris-write-answers keeps it as the answer."
+            note = f"note: Unchecked, for want of an answer: {quoted(some([*dict.fromkeys(names)]))}. {cure}"
+            self._print(["", self._style.paint(note, "33")])
 
     def _worth_showing(self, reports: list[Any]) -> list[Any]:
         """The user's own tests, and the first of ours; among those, each solution's first failure has priority."""
@@ -150,7 +177,7 @@ class Terminal:
                 self._print_grid(solution)
 
     def _print_grid(self, solution: SolutionResult) -> None:
-        lines = [grid.heading(solution, self._style)]
+        lines = [grid.heading(solution, self._style), self._style.dim(self._style.join(*grounds(solution)))]
         if solution.build and solution.build.ok:
             lines += map(self._style.dim, visible(solution.build.output).splitlines()[:WARNING_LINES])
         if solution.results:

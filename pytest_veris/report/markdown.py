@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from pytest_veris.results.case import Verdict
 from pytest_veris.results.run import ItemResult, RunResult
-from pytest_veris.text import quoted
+from pytest_veris.text import quoted, some
 
 from .style import LOOKS
 from .summary import facts, last_verdict
@@ -19,12 +18,13 @@ def step_summary(run: RunResult, failures: list[tuple[str, ItemResult]]) -> str:
     for solution in run.solutions:
         verdict = solution.verdict if solution.complete else None
         shown = f"{LOOKS[verdict].icon} {verdict}" if verdict else "partial run"
-        is_surprise = solution.expected is False or (solution.expected is None and verdict not in (None, Verdict.AC))
+        is_surprise = solution.expected is False or (solution.expected is None and verdict and verdict.is_failure)
         details = [*facts(solution), *([] if solution.complete else [last_verdict(solution)])]
         solutions.append([_text(solution.path), f"**{shown}**" if is_surprise else shown, _text(", ".join(details))])
     lines = ["### veris", "", *_table(["Solution", "Verdict", "Details"], solutions)]
     lines += _table(["Failed", "Why"], [[_text(name), _text(result.headline)] for name, result in failures])
-    return "\n".join([*lines, *(f"- {_text(note)}" for note in run.notes[:MOST_ROWS]), ""])
+    notes = [*(f"{why}: {some(paths, 10)}" for why, paths in run.left_out.items()), *run.notes]
+    return "\n".join([*lines, *(f"- {_text(note)}" for note in notes[:MOST_ROWS]), ""])
 
 
 def _table(titles: list[str], rows: list[list[str]]) -> Iterator[str]:

@@ -15,16 +15,32 @@ def facts(solution: SolutionResult) -> list[str]:
     """What this run showed, as plain phrases."""
     if solution.build and not solution.build.ok:
         return [LOOKS[Verdict.CE].title.lower()]
+    if solution.errors and not solution.case_names:
+        return ["not judged"]
     culprit = next((case for case in solution.cases if case.verdict is solution.verdict), None)
     phrases = (
-        [f"on case {quoted(culprit.name)}"]
-        if solution.complete and culprit and culprit.verdict is not Verdict.AC
-        else []
+        [f"on case {quoted(culprit.name)}"] if solution.complete and culprit and culprit.verdict.is_failure else []
     )
+    phrases += ["see its error"] * bool(solution.errors)
     phrases.append(tally(solution))
+    if unchecked := sum(case.verdict is Verdict.UNCHECKED for case in solution.results.values()):
+        phrases.append(f"{len(solution.results) - unchecked:,} of {len(solution.case_names):,} checked")
     if solution.complete and solution.score is not None:
         phrases.append(f"score {solution.score:g}")
     return phrases + times(solution)
+
+
+def brief(solution: SolutionResult) -> list[str]:
+    """For a row of a contest's table."""
+    shown, slowest = [phrase for phrase in facts(solution) if phrase not in times(solution)], solution.slowest
+    worst = [f"{seconds(slowest.time)} of {solution.time_limit:g} s"] if slowest and solution.time_limit else []
+    return [*shown, *worst, *solution.settings]
+
+
+def grounds(solution: SolutionResult) -> list[str]:
+    """Which data and which settings apply."""
+    settings = " and ".join(solution.settings)
+    return [f"data: {quoted(solution.data)}", f"settings: {quoted(settings) or 'no file'}"] if solution.data else []
 
 
 def tally(solution: SolutionResult) -> str:

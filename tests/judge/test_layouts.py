@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import random
@@ -128,23 +129,67 @@ def test_two_strong_answers_have_to_agree(find):
 
 def test_an_old_output_is_not_an_answer(find):
     data = find("1.in 1.ans 2.in 2.out")
-    assert contents(data) == [("1.in", "1.ans")]
+    assert contents(data) == [("1.in", "1.ans"), ("2.in", None)]
     assert "2.out" in data.notes[0]
-    assert "want of an answer: 2.in" in data.notes[1]
 
 
 def test_a_compiled_program_is_not_an_answer(find):
-    data = find({"a.in": b"", "a.out": b"\x7fELF...", "b.in": b"", "b.out": b""})
-    assert [case.name for case in data.cases] == ["b"]
-    assert data.notes == ["Not judged, for want of an answer: a.in."]
+    data = find({"a.in": b"", "a.out": b"\x7fELF...", "b.in": b"", "b.out": b"", "sol.out": b"\x7fELF"})
+    assert ([(case.name, bool(case.answer)) for case in data.cases], data.errors) == ([("a", False), ("b", True)], [])
 
 
-def test_loose_files_are_reported_only_beside_pairs(find):
-    data = find("data/1.in data/1.ans data/2.in data/3.ans src/config.in lib/libm.a")
-    assert data.notes == [
-        "Not judged, for want of an answer: data/2.in.",
-        "Not judged, for want of an input: data/3.ans.",
-    ]
+def test_loose_files_count_only_where_they_look_like_data(find):
+    data = find("data/1.in data/1.ans data/2.in data/3.ans src/config.in lib/libm.a my.out model.dat input_format.txt")
+    assert contents(data) == [("data/1.in", "data/1.ans"), ("data/2.in", None)]
+    assert (data.errors, data.notes) == (["data/3.ans has no input."], [])
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "1.in 1.std",
+        "1.in 01.ans",
+        "#2.in #2.ans",
+        "in/rand.big out/rand.big",
+        "in/1.in out/1.in",
+        "in/max_ans.txt out/max_ans.txt in/max_in.txt out/max_in.txt",
+    ],
+)
+def test_pairs_where_one_reading_fits(find, layout):
+    data, names = find(layout), layout.split()
+    assert (contents(data), data.errors) == ([*zip(names[::2], names[1::2], strict=True)], [])
+
+
+@pytest.mark.parametrize(
+    ("files", "named"),
+    [
+        ("secret/2.ans", "secret/2.ans"),
+        ("2.in 2.rez", "2.rez"),
+        ("2.in 02.ans 002.ans", "002.ans, 02.ans"),
+        ("2.in 2.ans 2.ok", "2.ans and 2.ok"),
+        ("out/2.big", "out/2.big"),
+        ("secret.zip", "secret.zip"),
+        ("tests.7z", "tests.7z"),
+        ("2.in.gz 2.ans", "2.in.gz"),
+    ],
+)
+def test_data_that_cannot_be_paired_is_an_error(find, files, named):
+    assert named in " ".join(find(f"1.in 1.ans {files}", was_named=False).errors)
+
+
+def test_compressed_data_and_zips_among_the_data(find, root):
+    zip_of(root / "secret.zip", {"2.in": "two", "2.ans": "2"})
+    zip_of(root / "samples.zip", {"1.in": "one", "1.ans": "1"})
+    files = {"1.in": b"one", "1.ans": b"1", "big.in.gz": gzip.compress(b"big"), "big.ans.gz": gzip.compress(b"3")}
+    assert contents(find(files)) == [("one", "1"), ("big", "3"), ("two", "2")]
+
+
+def test_the_folder_of_inputs_may_be_named_as_the_data(find, root):
+    assert contents(find("in/1.txt out/1.txt other/2.in other/2.ans", path=root / "in")) == [("in/1.txt", "out/1.txt")]
+
+
+def test_an_answer_that_the_solution_may_have_written_is_named(find):
+    assert find("input.txt output.txt").notes[0].startswith("output.txt is taken for the answer to input.txt")
 
 
 def test_inputs_need_no_answer_under_a_checker(find):
@@ -156,22 +201,13 @@ def test_no_cases_is_an_error_that_lists_what_was_seen(find):
         find("notes.md")
 
 
-def test_several_problems_in_one_folder(find, root):
-    files = "banana.in banana.out banana2.in banana2.out corgi.in corgi.out banana.py corgi.c"
-    search = {"solutions": [root / "banana.py"], "source_extensions": {".py", ".c"}}
-    with pytest.raises(SetupError, match="several problems") as caught:
-        find(files, **search)
-    regex = str(caught.value).split("'")[1]
-    assert [case.name for case in find(regex=regex, **search).cases] == ["banana", "banana2"]
-
-
 def test_links_are_followed_without_looping(find, root):
     find("a/1.in a/1.ans b/keep")
     for link, target in {"b/2.in": "../a/1.in", "b/2.ans": "../a/1.ans", "b/3.in": "gone", "a/loop": ".."}.items():
         (root / link).symlink_to(target)
     data = find()
     assert [case.name for case in data.cases] == ["a/1", "b/2"]
-    assert data.notes == ["b/3.in is a broken link."]
+    assert data.errors == ["b/3.in is a broken link."]
 
 
 def test_skips_opted_out_folders_and_environments(find):
@@ -188,7 +224,7 @@ def test_a_home_folder_is_not_searched_in_depth(find, root, monkeypatch):
 
 def test_explicit_patterns(find):
     data = find("x/q1.txt x/r1.txt q2.txt", patterns=("q*.txt", "r*.txt"))
-    assert contents(data) == [("x/q1.txt", "x/r1.txt")]
+    assert contents(data) == [("q2.txt", None), ("x/q1.txt", "x/r1.txt")]
 
 
 @pytest.mark.parametrize("prefix", ["", "."])

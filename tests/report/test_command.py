@@ -20,10 +20,17 @@ LONG = "".join(f"{number}\n" for number in range(5000))
         ("package", "--veris-package=package"),
         ("data", "--veris-solution=data"),
         ("--lf", "--lf"),
+        ("a.py --time-limit=2 data", "--veris-solution=a.py --veris-data=data --veris-time-limit=2"),
+        ("-x a.py -k data data", "--veris-solution=a.py --veris-data=data -x -k data"),
+        ("a.py -x test_own.py", "--veris-solution=a.py -x test_own.py"),
+        ("a.py::2", "--veris-solution=a.py a.py::2"),
+        ("deep", "--veris-package=deep"),
+        ("p q", "--veris-solution=p --veris-solution=q"),
     ],
 )
 def test_the_short_form(project, typed, meant):
-    project.write({"data/main.py": "", "package/problem.yaml": ""})
+    project.write({"data/main.py": "", "package/problem.yaml": "", "deep/day1/p/problem.yaml": ""})
+    project.write({"p/a.py": "", "p/1.in": "", "q/a.py": "", "q/1.in": "", "deep/day1/p/data/secret/1.in": ""})
     assert pytest_arguments(typed.split()) == meant.split()
 
 

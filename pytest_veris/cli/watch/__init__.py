@@ -21,7 +21,7 @@ def main(argv: list[str]) -> int:
         print(USAGE)
         return 0
     arguments = pytest_arguments(argv)
-    if not any(word.startswith("--veris-solution=") for word in arguments):
+    if not any(word.startswith(("--veris-solution=", "--veris-command=")) for word in arguments):
         raise SetupError(f"Name the solution to watch.\n{USAGE.splitlines()[0]}")
     for name in "SIGTERM", "SIGHUP":
         signal.signal(getattr(signal, name, signal.SIGTERM), signal.default_int_handler)

@@ -13,16 +13,21 @@ INPUT, STRONG_ANSWER, WEAK_ANSWER = range(3)
 """A weak answer's name is also what a solution's own output would be called."""
 ROLES = {
     **dict.fromkeys(("in", "inp", "input", "inputs", "i", "dat", "data"), INPUT),
-    **dict.fromkeys(("ans", "answer", "answers", "a", "ok", "sol", "expected", "exp", "correct"), STRONG_ANSWER),
+    **dict.fromkeys(("ans", "answer", "answers", "a", "ok", "sol", "expected", "exp", "correct", "std"), STRONG_ANSWER),
     **dict.fromkeys(("out", "output", "outputs", "ou", "o", "oup", "res", "result"), WEAK_ANSWER),
 }
-ONLY_AS_EXTENSION = {"dat", "data", "i", "a", "o", "ou", "ok", "sol", "exp", "res"}
+ONLY_AS_EXTENSION = {"dat", "data", "i", "a", "o", "ou", "ok", "sol", "exp", "res", "std"}
 BLANK = "\0"
 
 IN_EXTENSION = re.compile(r"(.*)\.([a-z]+)((?:\.?[0-9][^.]*)?)(?:\.txt)?", re.IGNORECASE | re.DOTALL)
 SAYS_NOTHING = re.compile(r"([^.]*(?:\.[0-9][^.]*)*)|(.*)\.txt", re.IGNORECASE | re.DOTALL)
 LETTER_AND_NUMBER = re.compile(r"([ioa])(\.[0-9]+)", re.IGNORECASE)
 WORD = re.compile(r"(?i:(?:expected|correct)[ _-]?(?:outputs?|out)(?![a-z]))|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+NEVER_DATA = re.compile(
+    r"(^|/)readme[^/]*$|\.(md|pdf|html?|tex|png|jpe?g|gif|svg|desc|hint|interaction|ya?ml|json|toml|ini|cfg|xml|log|err"
+    r"|bak|orig|swp|exe|class|jar|pyc|so|dll|pdb|obj|bat|sh|h|hpp|c|cc|cpp|cxx|py|java|kt|rs|go|js|ts|cs|hs|pas|rb)$",
+    re.IGNORECASE,
+)
 
 
 class Reading(NamedTuple):
@@ -42,6 +47,10 @@ def read_name(name: str) -> list[Reading]:
         return [Reading(ROLES[found[1].lower()], BLANK + found[2], found[1])]
     stem = plain_stem(name)
     return [] if stem is None else _read_words(stem)
+
+
+def is_never_data(path: str) -> bool:
+    return bool(NEVER_DATA.search(path))
 
 
 def plain_stem(name: str) -> str | None:

@@ -3,28 +3,29 @@
 import filecmp
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
-
-from msgspec import Struct
 
 from pytest_veris.errors import SetupError
 from pytest_veris.judge.build.languages import PROGRAM_MAGIC
 
-from .markers import BLANK, INPUT, STRONG_ANSWER, WEAK_ANSWER, Reading, plain_stem, read_folder, read_name
+from .markers import (
+    BLANK,
+    INPUT,
+    STRONG_ANSWER,
+    WEAK_ANSWER,
+    Reading,
+    is_never_data,
+    plain_stem,
+    read_folder,
+    read_name,
+)
+from .names import Name, subject
+from .pairs import Pairs as Pairs
 
 TEMPLATE = re.compile(r"(.*/)?(makefile|manifest|requirements[^/]*|configure|[^/]*\.(h|c|py|pc|cmake|txt))\.in", re.I)
 ANSWER_MARKERS = {"in": "out", "input": "output", "inputs": "outputs", "i": "o", "inp": "out"}
-
-
-class Pairs(Struct):
-    answers: dict[str, str | None] = {}
-    """Each input's answer."""
-    wanted: dict[str, str] = {}
-    """For an input without an answer, the name that the answer would have."""
-    orphans: list[str] = []
-    notes: list[str] = []
 
 
 class _Answer(NamedTuple):
@@ -46,28 +47,32 @@ def pair_by_patterns(files: list[str], input_pattern: str, answer_pattern: str) 
         {path: answer if answer in present else None for path, answer in wanted.items() if path not in answers}
     )
     pairs.wanted = {path: wanted[path] for path, answer in pairs.answers.items() if not answer}
+    ends = re.compile("(.*/)?" + "[^/]*".join(map(re.escape, parts)), re.DOTALL)
+    if "*" in answer_pattern and answer_pattern.strip("*"):
+        lone = (path for path in filter(ends.fullmatch, files) if path not in answers and path not in wanted)
+        pairs.unpaired = {path: "has no input" for path in lone if re.search("[0-9]", _name(path))}
     return pairs
 
 
-def pair_by_markers(root: Path, files: list[str]) -> Pairs:
-    return _Pairing(root, files).pairs
+def pair_by_markers(root: Path, files: list[str], places: Mapping[str, Path] = {}) -> Pairs:
+    return _Pairing(root, files, places).pairs
 
 
 class _Pairing:
-    def __init__(self, root: Path, files: list[str]) -> None:
+    def __init__(self, root: Path, files: list[str], places: Mapping[str, Path]) -> None:
         self.pairs = Pairs()
-        self._root = root
+        self._root, self._places = root, places
         self._answers: dict[str, list[_Answer]] = defaultdict(list)
-        self._overruled: list[str] = []
-        inputs = {}
+        twins, inputs = _twins(files), {}
         for path in files:
-            roles = dict.fromkeys(_keys(path))
+            roles = [twins[path]] if path in twins else list(dict.fromkeys(_keys(path)))
             for role, key in roles:
                 if role != INPUT:
                     self._answers[key.lower()].append(_Answer(path, role))
             if keys := [key for role, key in roles if role == INPUT]:
                 inputs[path] = keys
         chosen = {path: self._choose(path, keys) for path, keys in inputs.items()}
+        self._pair_by_number(chosen, inputs)
         self._settle(chosen)
 
     def _choose(self, path: str, keys: list[str]) -> _Answer | None:
@@ -83,28 +88,52 @@ class _Pairing:
         best, *others = sorted(found, key=lambda answer: (answer.role, answer.path))
         for other in others:
             if other.role != best.role:
-                self._overruled.append(other.path)
-            elif not filecmp.cmp(self._root / best.path, self._root / other.path, shallow=False):
-                raise SetupError(
-                    f"{path} has two answers that differ: {best.path} and {other.path}.\n"
-                    "Remove one, or choose with --veris-input-pattern and --veris-answer-pattern."
-                )
+                self.pairs.overruled[path] = other.path
+            elif not filecmp.cmp(self._place(best.path), self._place(other.path), shallow=False):
+                cure = "remove one, or choose with --veris-input-pattern and --veris-answer-pattern"
+                self.pairs.unpaired[path] = f"has two answers that differ, {best.path} and {other.path}: {cure}"
         return best
 
+    def _place(self, path: str) -> Path:
+        return self._places.get(path) or self._root / path
+
     def _is_program(self, path: str) -> bool:
-        if _name(path).lower() != "a.out":
+        """`g++ sol.cpp -o sol.out` is common too."""
+        if not path.lower().endswith(".out") or _name(path)[0].isdigit():
             return False
-        with open(self._root / path, "rb") as file:
-            return file.read(4) in PROGRAM_MAGIC
+        try:
+            with open(self._place(path), "rb") as file:
+                return file.read(4) in PROGRAM_MAGIC
+        except OSError:
+            return False
+
+    def _pair_by_number(self, chosen: dict[str, _Answer | None], inputs: dict[str, list[str]]) -> None:
+        """`1.in` with `01.ans`, where neither has a partner and no third file could be meant."""
+        lone: dict[str, list[str]] = defaultdict(list)
+        for path in (path for path, answer in chosen.items() if not answer and _is_marked_input(path)):
+            for key in {_unpadded(key) for key in inputs[path]}:
+                lone[key].append(path)
+        spare: dict[str, set[_Answer]] = defaultdict(set)
+        for answer, key in self._orphans(chosen) if lone else ():
+            spare[_unpadded(key)].add(answer)
+        for key, (path, *rivals) in lone.items():
+            if not rivals and len(spare[key]) == 1 and (answer := spare[key].pop()).path != path:
+                chosen[path] = answer
+                self.pairs.remarks[path] = f"{answer.path} is taken for the answer to {path}."
 
     def _settle(self, chosen: dict[str, _Answer | None]) -> None:
         pairs = self.pairs
-        strong_folders = {_folder(answer.path) for answer in chosen.values() if answer and answer.role == STRONG_ANSWER}
+        strong: dict[str, set[Name]] = defaultdict(set)
+        if {answer.role for answer in chosen.values() if answer} == {STRONG_ANSWER, WEAK_ANSWER}:
+            for each in (answer.path for answer in chosen.values() if answer and answer.role == STRONG_ANSWER):
+                strong[_folder(each)].add(_subject(each))
         taken = {answer.path for answer in chosen.values() if answer}
         examples = {}
         for path, answer in chosen.items():
-            if answer and answer.role == WEAK_ANSWER and _folder(answer.path) in strong_folders:
-                pairs.notes.append(
+            if path in pairs.unpaired:
+                continue
+            if answer and answer.role == WEAK_ANSWER and _may_be_one_problem(answer.path, strong):
+                pairs.remarks[path] = (
                     f"{answer.path} is not named like the answers beside it, so it is taken for an old output."
                 )
                 pairs.answers[path] = None
@@ -117,21 +146,43 @@ class _Pairing:
             for path, answer in pairs.answers.items()
             if not answer
         }
-        self._find_orphans(taken)
-        if self._overruled:
-            more = f" and {len(self._overruled) - 1} more like it" if len(self._overruled) > 1 else ""
-            pairs.notes.append(f"Ignored {min(self._overruled)}{more}: a file with a stronger name is the answer.")
+        orphans = dict.fromkeys(answer.path for answer, _ in self._orphans(chosen))
+        pairs.orphans = [path for path in orphans if path not in pairs.answers]
 
-    def _find_orphans(self, taken: set[str]) -> None:
-        folders = {_folder(path) for path in taken}
-        for found in self._answers.values():
-            if not any(answer.path in taken for answer in found):
-                self.pairs.orphans += [
-                    path
-                    for path, _ in found
-                    if _folder(path) in folders and path not in taken and path not in self.pairs.answers
-                ]
-        self.pairs.orphans = [path for path in dict.fromkeys(self.pairs.orphans) if not self._is_program(path)]
+    def _orphans(self, chosen: dict[str, _Answer | None]) -> Iterator[tuple[_Answer, str]]:
+        taken = {answer.path for answer in chosen.values() if answer}
+        used = {x.path for found in self._answers.values() if any(x.path in taken for x in found) for x in found}
+        for key, found in self._answers.items():
+            yield from ((x, key) for x in found if x.path not in used and not self._is_program(x.path))
+
+
+def _subject(path: str) -> Name:
+    return subject(_name(path).partition(".")[0])
+
+
+def _may_be_one_problem(path: str, subjects: dict[str, set[Name]]) -> bool:
+    """In a flat folder, `a1.ans` says nothing about `b1.out`."""
+    beside = subjects.get(_folder(path), set())
+    return bool(beside) and (not _subject(path) or not beside.isdisjoint([(), _subject(path)]))
+
+
+def _unpadded(key: str) -> str:
+    return re.sub(r"(?<![0-9])0+(?=[0-9])", "", key.lower())
+
+
+def _twins(files: list[str]) -> dict[str, tuple[int, str]]:
+    """Files of one name in `in/` and `out/`. Their folders alone give their roles, whatever the name says."""
+    found: dict[str, dict[str, int]] = defaultdict(dict)
+    for path in files:
+        if (marked := read_folder(_folder(path))) and not is_never_data(path):
+            found[f"{marked.key}/{_name(path)}"][path] = marked.role
+    paired = {key: roles for key, roles in found.items() if len({role == INPUT for role in roles.values()}) > 1}
+    return {
+        path: (role, key)
+        for key, roles in paired.items()
+        for path, role in roles.items()
+        if not path.lower().endswith((".out", ".ans"))
+    }
 
 
 def _keys(path: str) -> Iterator[tuple[int, str]]:
@@ -146,6 +197,8 @@ def _keys(path: str) -> Iterator[tuple[int, str]]:
     stem = plain_stem(name)
     if stem is not None and marked_folder:
         yield marked_folder.role, f"{marked_folder.key}/{stem}.{BLANK}"
+    elif marked_folder and not readings and not is_never_data(path):
+        yield marked_folder.role, f"{marked_folder.key}/{name}"
     if stem is not None and not readings:
         yield INPUT, f"{folder}/{stem}.{BLANK}"
     # The answer may simply add an extension, as `1.txt.a` and `1.in.ans` do.
@@ -159,9 +212,7 @@ def _input_reading(path: str) -> Reading | None:
 
 def _is_marked_input(path: str) -> bool:
     folder = read_folder(_folder(path))
-    return bool(
-        _input_reading(path) or (folder and folder.role == INPUT and not _name(path).lower().startswith("readme"))
-    )
+    return bool(_input_reading(path) or (folder and folder.role == INPUT and not is_never_data(path)))
 
 
 def _answer_name(path: str, example: str | None) -> str:

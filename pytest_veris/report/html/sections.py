@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from pytest_veris.report import classes, packages, stress, summary
+from pytest_veris.report import classes, contest, packages, stress, summary
 from pytest_veris.report.lines import Line, lines_of, side_by_side, transcript_lines
 from pytest_veris.report.style import LOOKS
 from pytest_veris.results.case import CaseResult, Evidence, Excerpt, Verdict
@@ -29,7 +29,7 @@ Anchors = Mapping[tuple[str, str], str]
 def overview(run: RunResult, anchors: Anchors) -> str:
     """The templates escape every value, and make its control characters visible."""
     groups: dict[tuple[str, ...], list[SolutionResult]] = {}
-    for solution in run.solutions:
+    for solution in (each for each in run.solutions if each.name or not run.is_contest):
         groups.setdefault(tuple(solution.case_names), []).append(solution)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(HERE),
@@ -42,7 +42,7 @@ def overview(run: RunResult, anchors: Anchors) -> str:
     templates.filters |= {"seconds": seconds, "size": size, "plural": plural, "plain": plain, "output_of": output_of}
     return templates.get_template("overview.html").render(
         run=run,
-        cards=run.solutions[:MOST_CARDS] if run.is_judging else [],
+        cards=run.solutions[:MOST_CARDS] if run.is_judging and not run.is_contest else [],
         matrices=[group for names, group in groups.items() if names and (len(group) > 1 or not run.is_judging)],
         cells=functools.partial(_cells, anchors=anchors),
         bars=_bars,
@@ -51,6 +51,7 @@ def overview(run: RunResult, anchors: Anchors) -> str:
         summary=summary,
         packages=packages,
         classes=classes,
+        contest=contest,
         stress=stress,
         css=Markup((HERE / "page.css").read_text("utf-8")),
         script=Markup((HERE / "page.js").read_text("utf-8")),

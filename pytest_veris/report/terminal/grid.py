@@ -15,6 +15,8 @@ def heading(solution: SolutionResult, style: Style) -> str:
     build = solution.build
     if build is None:
         status = "compiling"
+    elif solution.language == "command":
+        status = ""
     elif not build.ok:
         status = style.tint("does not compile", Verdict.WA)
     else:

@@ -1,0 +1,92 @@
+"""Bringing each solution together with its own problem and settings."""
+
+import os
+from collections import defaultdict
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_veris.formats.reading import data_folder, read_problem
+from pytest_veris.formats.request import Request
+from pytest_veris.judge.jury.loaded import LoadedProblem
+from pytest_veris.problem.model import Problem
+
+from .mode import Context
+from .overrides import request_for, with_options
+
+
+class Entrant(Struct, frozen=True):
+    """A solution that is to be judged."""
+
+    path: Path
+    contest: Path | None = None
+    """The folder in which it was found, if the user did not name it. Then its faults do not stop the others."""
+    linked: tuple[Path, ...] = ()
+    is_whole: bool = True
+    """Otherwise it is a solution only where the problem has a grader."""
+
+
+class Assignment(Struct, frozen=True):
+    """What one solution is judged on. The context has its own settings."""
+
+    context: Context
+    request: Request
+    loaded: LoadedProblem
+
+    @property
+    def key(self) -> str:
+        """Under it the final verdict is remembered. One selection of cases never stands for another."""
+        request = self.request
+        selection = f" matching {request.regex} {request.patterns}" if request.regex or request.patterns else ""
+        return f"{request.solutions[0]} on {request.path}{selection}"
+
+    @property
+    def data(self) -> str:
+        """The cases' folder, with the start that their names share, as in `contest/a*`."""
+        problem, request = self.loaded.problem, self.request
+        if problem.root.is_relative_to(request.cache.root):
+            place = self.context.label(request.package or request.path)
+        else:
+            folder = data_folder(problem)
+            place = "." if folder == self.context.folder else self.context.label(folder)
+            names = [case.input.name for case in problem.cases]
+            if problem.is_part_of_folder and {case.input.parent for case in problem.cases} == {folder}:
+                start = os.path.commonprefix([name.partition(".")[0] for name in names])  # noqa: RUF071
+                start = start.rstrip("0123456789_-") if len(names) > 1 else start
+                place = f"{place}/{start}*".removeprefix("./") if start else place
+        return f"{place}, matching {request.regex}" if request.regex else place
+
+    @property
+    def settings(self) -> list[str]:
+        ini, kind = self.context.ini, self.loaded.problem.format
+        return [*([self.context.label(ini)] if ini else []), *([kind] if kind != "folder" else [])]
+
+
+class Assigner:
+    """Each folder is read once, and solutions of one problem share its checker and its generated cases."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.memory: dict[Hashable, Any] = {}
+        self._loaded: dict[Path, list[LoadedProblem]] = defaultdict(list)
+
+    def request(self, entrant: Entrant) -> tuple[Context, Request]:
+        context = self._context.for_solution(entrant.path)
+        if entrant.linked:
+            grader = (*context.settings.grader, *entrant.linked)
+            context = replace(context, settings=replace(context.settings, grader=grader))
+        request = replace(request_for(context), contest=entrant.contest, memory=self.memory)
+        is_own_folder = entrant.path.is_dir() and (entrant.path == context.folder or entrant.contest == entrant.path)
+        if is_own_folder and not request.was_named and not request.package:
+            request = replace(request, path=entrant.path)
+        return context, request
+
+    def assign(self, context: Context, request: Request, problem: Problem | None = None) -> Assignment:
+        problem = with_options(problem or read_problem(request), context.settings)
+        known = self._loaded[problem.root]
+        if not (loaded := next((each for each in known if each.problem == problem), None)):
+            known.append(loaded := LoadedProblem(problem, context.environment))
+        return Assignment(context, request, loaded)

@@ -1,0 +1,127 @@
+"""Whose cases are whose."""
+
+import gzip
+import random
+from pathlib import Path
+
+import pytest
+
+from pytest_veris.errors import SetupError
+from pytest_veris.files.cache import Cache
+from pytest_veris.formats.reading import read_problem
+from pytest_veris.formats.request import NoCasesError, Request
+from pytest_veris.modes.contest import ContestMode
+from pytest_veris.modes.mode import Context
+from pytest_veris.settings import Settings
+
+
+def write(root, name, content=b""):
+    (root / name).parent.mkdir(parents=True, exist_ok=True)
+    (root / name).write_bytes(content)
+
+
+# The solution (and its data, if named) | other sources, and inputs that each have an answer | what it is judged on
+ROWS = """\
+a.py | b.py a1 b1 | a1
+a_slow.cpp | a.cpp b.py a1 a2 b1 | a1 a2
+a2.cpp | a.cpp b.py a1 a2 b1 | a1 a2
+a1.cpp | a2.cpp a1_1 a2_1 | a1_1
+p1.py | p10.py p1_1 p10_1 | p1_1
+b.py | a.py a1 | none
+p3.py | p1.py p1_1 p2_1 | none
+banana.py | corgi.c banana banana2 corgi deli | banana banana2
+TwoSum.java | three_sum.py two_sum_1 three_sum_1 | two_sum_1
+sum.py | sum_of_digits.py sum sum_of_digits | sum
+sum.py | sum1 big 1 | 1 big sum1
+fast.py | dp.py 1 dp_killer | 1 dp_killer
+brute.py | sol.cpp sol_1 sol_2 | sol_1 sol_2
+brute.py | a.py a1 | a1
+sol.py | gen.py gen1 other | gen1 other
+a.py | b.py a1 b1 stress/a/seed-7 stress/b/seed-1 | a1 stress/a/seed-7
+b.py | a.py stress/a/seed-7 | none
+a.py data | data/a/1 data/b/1 | a/1
+a.py | data/a/1 data/b/1 | data/a/1
+c.py data | data/a/1 data/b/1 | none
+sol.py data | data/a/1 data/b/1 | a/1 b/1
+a/sol.py data | data/a/1 data/b/1 | a/1
+a/sol.py | data/a/1 data/b/1 | data/a/1
+mine.py data | data/burrito.java data/burrito | burrito
+sol.py data | data/group1/x.py data/group1/1 data/group2/1 | group1/1 group2/1
+sol.py | 1 other/sol.py other/1 | 1
+solutions/jump2.c | solutions/shoes.c data/jump/jump data/shoes/shoes | data/jump/jump
+p/src/main.rs | p/tests/1 q/tests/1 | tests/1
+r1/a.py | r1/b.py tests/r1/a/1 tests/r1/b/1 tests/r2/a/1 | tests/r1/a/1
+r1/a.py | tests/r2/a/1 | none
+b/sol.py | 1 a/sol.py a/1 | none
+banana.py | banana corgi | unclear
+a.py | b.py a1 b1 1 | unclear
+brute.py | a.py b.py a1 b1 | unclear
+sum.py | sum2.py sum sum2 | unclear
+a.py data | data/2022/a data/2022/b data/2023/a b.py | unclear
+""".splitlines()
+
+
+@pytest.mark.parametrize("row", ROWS)
+def test_a_solution_finds_its_own_cases(tmp_path, row):
+    (solution, *data), others, expected = map(str.split, row.split("|"))
+    root = tmp_path / "top"
+    for name in (solution, *others):
+        for each in [name] if "." in name else [f"{name}.in", f"{name}.ans"]:
+            write(root, each)
+    request = Request(
+        path=root / data[0] if data else (root / solution).parent,
+        was_named=bool(data),
+        cache=Cache(tmp_path / "cache", tmp_path / "spare"),
+        solutions=[root / solution],
+        source_extensions={".py", ".c", ".cpp", ".java", ".rs"},
+    )
+    try:
+        found = [case.name for case in read_problem(request).cases]
+    except SetupError as error:
+        found = ["none" if isinstance(error, NoCasesError) else "unclear" * ("several problems" in str(error))]
+    assert found == expected
+
+
+PLACES = [
+    ("{p}/sol.py", "{p}/"),
+    ("{p}/{p}.py", "{p}/tests/"),
+    ("{p}/src/main.py", "{p}/data/secret/"),
+    ("{p}.py", "{p}"),
+    ("{p}_slow.py", "data/{p}/"),
+    ("solutions/{p}.py", "tests/{p}-"),
+    ("round/{p}.py", "round/{p}_"),
+]
+PAIRS = [("{n}.in", "{n}.ans"), ("{n}.in", "{n}.std"), ("{n}.in.txt", "{n}.out.txt"), ("{n}.in.gz", "{n}.ans.gz")]
+PAIRS_IN_FOLDERS = [("in/{n}.txt", "out/{n}.txt"), ("input{n}.txt", "output{n}.txt"), ("in/{n}.big", "out/{n}.big")]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_every_case_is_judged_or_named_and_never_for_another_problem(tmp_path, environment, seed):
+    rng, root, owners, solved = random.Random(seed), tmp_path / "top", {}, {}
+    for problem in rng.sample(["a", "b", "c", "banana", "corgi", "two_sum", "knights"], rng.randint(2, 5)):
+        source, start = (each.format(p=problem) for each in rng.choice(PLACES))
+        if rng.random() < 0.8 or not solved:
+            write(root, source, b"print()")
+            solved[source] = problem
+        pair = rng.choice(PAIRS + PAIRS_IN_FOLDERS * start.endswith("/"))
+        for number in range(1, rng.randint(2, 5)):
+            for name in rng.choice([pair, pair, pair, pair[:1], pair[1:]]) if number > 1 else pair:
+                owners[path := start + name.format(n=number)] = problem
+                write(root, path, (gzip.compress if name.endswith(".gz") else bytes)(path.encode()))
+        write(root, Path(source).with_name(rng.choice(["README.md", "notes.txt", "Makefile.in"])))
+    mode = ContestMode(Context(settings=Settings(solution=(root,)), environment=environment, console=None, folder=root))
+    accounted = set()
+    for source, run in mode._runs.items():
+        files = {path.read_text() for case in run.cases for path in (case.input, case.answer) if path}
+        assert {owners[path] for path in files} == {solved[source]}
+        accounted |= files
+    said = " ".join(error for each in mode.run.solutions for error in each.errors)
+    left = [path for paths in mode.run.left_out.values() for path in paths]
+    stopped = {each.path for each in mode.run.solutions if "several problems" in " ".join(each.errors)}
+    assert {*mode._runs, *stopped} == {*solved}
+    assert not stopped or set(owners.values()) - set(solved.values()), "only an unsolved problem can leave doubt"
+    for path in owners.keys() - accounted:
+        stem = path.partition(".")[0]
+        assert path.removesuffix(".gz").rpartition("/")[2] in said or any(
+            path.startswith(f"{each}/") or each.partition(".")[0] == stem for each in left
+        ), path
