@@ -10,11 +10,13 @@ from pytest_veris.results.solution import SolutionResult
 from pytest_veris.text import quoted, visible
 
 from .classes import class_lines
+from .contest import contest_lines, left_out_lines
 from .packages import package_lines
 
 
 def conclusion_lines(run: RunResult, style: Style) -> Iterator[str]:
     yield from (style.paint(f"note: {visible(note)}", "33") for note in run.notes)
+    yield from left_out_lines(run, style)
     for number, package in enumerate(run.packages):
         yield from [""] * bool(number) + [*package_lines(package, style)]
     if run.graded:
@@ -28,8 +30,12 @@ def conclusion_lines(run: RunResult, style: Style) -> Iterator[str]:
             phrases = style.join(*map(quoted, stress_facts(test)))
             yield f"{style.bold(quoted(solution.path))}  stress test {style.badge(test.verdict)}  {phrases}"
             yield from (f"  {quoted(line)}" for line in stress_story(test))
-    if run.is_judging:
-        yield from table([row for solution in run.solutions for row in _verdict_rows(solution, style)])
+    if run.is_contest:
+        yield from contest_lines(run, style)
+    elif run.is_judging:
+        yield from table(
+            [row for solution in run.solutions if not solution.name for row in _verdict_rows(solution, style)]
+        )
 
 
 def _verdict_rows(solution: SolutionResult, style: Style) -> list[tuple[str, str]]:
