@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+import venv
 
 import pytest
 
@@ -251,6 +252,19 @@ def test_python_finds_a_library_however_the_path_is_made(bench, opening):
         assert printed(bench, bench.build("a/b/sol.py", code)) == number
 
 
+def test_installed_packages_are_used_in_place_and_editable_ones_are_followed(bench_with, tmp_path):
+    venv.create(tmp_path / "env")
+    site = next((tmp_path / "env").rglob("site-packages"))
+    bench = bench_with(f"[python]\ntool = '{tmp_path / 'env' / ('Scripts' if os.name == 'nt' else 'bin') / 'python'}'")
+    (site / "mine.pth").write_text(str(tmp_path / "checkout"))
+    (site / "installed.py").write_text("N = __file__.count('site-packages')")
+    for number in (1, 2):
+        bench.write("checkout/mine.py", f"N = {number}")
+        program = bench.build("a/sol.py", "import installed, mine\nprint(installed.N, mine.N)")
+        assert (printed(bench, program), program.build.cached) == (f"1 {number}", False)
+    assert bench.build("a/sol.py").build.cached
+
+
 def test_a_module_that_appears_is_noticed(bench):
     code = "try:\n from debug import N\nexcept ImportError:\n N = 0\nprint(N)"
     assert printed(bench, bench.build("a.py", code)) == "0"
@@ -342,6 +356,21 @@ def test_a_compiled_program_shares_nothing_through_its_folder_either(bench):
     program = bench.build("a.c", code)
     assert [printed(bench, program) for _ in range(2)] == ["0", "0"]
     assert bench.build("a.c").build.cached
+
+
+@needs("bwrap", "gcc")
+def test_a_sandbox_shows_the_libraries_that_a_source_names_and_nothing_else(bench):
+    environment = bench.environment
+    tools = [name for each in ("c", "python") for name in environment.programs_of(environment.languages.named(each))]
+    environment.use_sandbox(tools, [])
+    bench.write("lib/n.h", "#define N 1")
+    bench.write("lib/n.py", "N = 2")
+    bench.write("lib/secret.py", "")
+    bench.write("s/a.c", '#include <stdio.h>\n#include "../lib/n.h"\nint main(void) { printf("%d", N); }')
+    code = "import os, sys\nlib = os.path.dirname(__file__) + '/../lib'\nsys.path.append(lib)\nimport n\n"
+    bench.write("s/a.py", code + "print(n.N, *os.listdir(lib))")
+    assert [printed(bench, bench.build(name, is_untrusted=True)) for name in ("s/a.c", "s/a.py")] == ["1", "2 n.py"]
+    assert bench.build("s/a.c", is_untrusted=True).build.cached
 
 
 DRIVERS = {

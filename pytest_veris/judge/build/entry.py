@@ -33,6 +33,7 @@ def driver_among(source: Source, files: Files, own: list[str], given: list[str])
 
 
 def main_among(source: Source, files: Files, sources: list[str]) -> str:
+    sources = [name for name in sources if name not in source.included] or sources
     if not sources:
         raise SetupError(f"{source.path} holds no {source.language.title} source.")
     named = [name for stem in MAIN_STEMS for name in sources if Path(name).stem.lower() == stem]

@@ -10,13 +10,14 @@ import os
 import sys
 
 USERS_PATH = [os.path.abspath(each) for each in os.environ.get("PYTHONPATH", "").split(os.pathsep) if each]
-OWN_PATH = [each for each in sys.path[1:] if each not in USERS_PATH]
-sys.path[1:] = OWN_PATH  # so that none of the user's code runs here
+STANDARD = [each for each in sys.path[1:] if each not in USERS_PATH]
+sys.path[1:] = STANDARD  # so that none of the user's code runs here
 
 from check_syntax import check
 from python_module import OPEN_ENDED, Module
 
-PREFIXES = tuple(getattr(sys, name, sys.prefix) + os.sep for name in ("prefix", "base_prefix", "base_exec_prefix"))
+COMPILED = (".so", ".pyd", ".pyc")
+MODULES = (".py",) + COMPILED
 
 
 class Needs:
@@ -24,12 +25,11 @@ class Needs:
         self.records = []
         self._origin, self._copy = origin, copy
         self._modules, self._listings = {}, {}
-        self._installed = [each for each in USERS_PATH + OWN_PATH if self._holds_packages(each)]
-        self._standard = [each for each in OWN_PATH if each.startswith(PREFIXES) and each not in self._installed]
+        self._installed = [each for each in USERS_PATH if self._holds_packages(each)]
         users = [each for each in USERS_PATH if each not in self._installed]
         self.records += [("folder", each) for each in users]
         self._early = [os.path.dirname(main)] + users
-        self._late = [each for each in OWN_PATH if each not in self._installed + self._standard]
+        self._late = []
         """Searched only for what is not found elsewhere."""
         self._fixed = []
         """Named in the code by an absolute path, so no copy can stand in."""
@@ -60,8 +60,9 @@ class Needs:
         for folder in list(self._fixed):
             self._follow(folder, parts, "live")
         name = parts[0]
-        if name in sys.builtin_module_names or any(self._entries(folder, name) for folder in self._standard):
+        if name in sys.builtin_module_names or any(self._entries(folder, name) for folder in STANDARD):
             return
+        self._add_site()
         for folder in self._installed:
             self.records += [("read", os.path.join(folder, name + end)) for end in (".py", os.sep + "__init__.py")]
             # An installation is known by the list of its files' hashes.
@@ -73,6 +74,15 @@ class Needs:
                 self.records.append(("folder", folder))
                 break
 
+    def _add_site(self):
+        """It takes longer than all the rest, so it waits for an import that is not of the standard library."""
+        if "site" not in sys.modules:
+            site = __import__("site")
+            if sys.version_info[0] > 2:
+                site.main()
+            for folder in [each for each in sys.path[1:] if each not in STANDARD]:
+                (self._installed if self._holds_packages(folder) else self._late).append(folder)
+
     def _follow(self, folder, parts, kind):
         """Whether anything of that name lies there."""
         if os.path.isfile(folder):  # an archive
@@ -80,7 +90,7 @@ class Needs:
         is_found = False
         for part in parts:
             for name in self._entries(folder, part):
-                if name.endswith((".so", ".pyd", ".pyc")) and not self._entries(folder, part, ".py"):
+                if name.endswith(COMPILED) and part + ".py" not in self._list(folder):
                     self.records += [(kind, os.path.join(folder, name)), ("unknown", "")]
                     is_found = True
             folder = os.path.join(folder, part)
@@ -114,8 +124,9 @@ class Needs:
                 self._fixed += [os.path.normpath(folder)] if os.path.isabs(folder) else []
         return True
 
-    def _entries(self, folder, name, suffix=""):
-        return [each for each in self._list(folder) if each.partition(".")[0] == name and each.endswith(suffix)]
+    def _entries(self, folder, name):
+        """The modules and folders of that name."""
+        return [x for x in self._list(folder) if x == name or (x.startswith(name + ".") and x.endswith(MODULES))]
 
     def _holds_packages(self, folder):
         return folder.endswith("-packages") or any(name.endswith(".dist-info") for name in self._list(folder))
