@@ -1,7 +1,7 @@
 """From the results of cases to the verdict and the score of each group."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
@@ -64,12 +64,18 @@ def with_points_accepted(problem: Problem, results: Mapping[str, CaseResult]) ->
 
 
 def outline(problem: Problem) -> list[GroupOutline]:
-    """The groups that hold cases themselves."""
-    return [
-        GroupOutline(group.name, group.title, names, group.bounds[1])
-        for group in problem.data.groups()
-        if (names := [child.name for child in group.children if isinstance(child, Case)])
-    ]
+    """The groups that hold cases themselves. A subtask with its own grader stands for all the groups within it."""
+
+    def parts(group: Group) -> Iterator[GroupOutline]:
+        # The scores that go into such a grader are on a scale of its own, and only what comes out is points.
+        is_whole = problem.scoring and group.grader_args is not None and "/" in group.name
+        cases = group.cases() if is_whole else (child for child in group.children if isinstance(child, Case))
+        if names := [case.name for case in cases]:
+            yield GroupOutline(group.name, group.title, names, group.bounds[1])
+        for child in () if is_whole else group.children:
+            yield from parts(child) if isinstance(child, Group) else ()
+
+    return list(parts(problem.data))
 
 
 class _Grading:

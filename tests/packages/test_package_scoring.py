@@ -127,6 +127,20 @@ def test_a_custom_grader_with_custom_scores(package, project, verify):
     assert "the grader gave no verdict and score" in verify().text
 
 
+def test_a_subtask_with_a_grader_shows_its_points_and_not_the_inner_score(package, project):
+    inner = {f"data/secret/g3/inner/1.{kind}": GROUPS[f"data/secret/g1/a.{kind}"] for kind in ("in", "ans")}
+    grading = {
+        "data/testdata.yaml": "on_reject: continue\ngrader_flags: ignore_sample\n",
+        "data/secret/g3/testdata.yaml": "grading: custom\ngrader_flags: 23\nrange: 0 23\n",
+        "data/secret/g3/inner/testdata.yaml": "grading: default\ngrader_flags: min\naccept_score: 1000\nrange: 0 1000",
+        "graders/scale.py": "import sys\nprint('AC', int(sys.argv[1]) * float(input().split()[1]) / 1000)\n",
+    }
+    package(SUBTASKS | inner | grading)
+    result = project.write({"sol.py": wrong_on(6)}).judge("sol.py", "--veris-data=p")
+    result.stdout.fnmatch_lines(["  g3 * AC * 23 of 23"])
+    assert "of 1000" not in result.text
+
+
 def test_one_solution_shows_its_score_by_group(package, project):
     package(MODERN)
     project.write({"sol.py": wrong_on(6)})
