@@ -19,6 +19,10 @@ def make_mode(context: Context) -> Mode:
         from .verify.mode import VerifyMode
 
         return VerifyMode(context)
+    if any(path.is_dir() for path in context.settings.solution):
+        from .contest import ContestMode
+
+        return ContestMode(context)
     from .judging import JudgeMode
 
     return JudgeMode(context)
