@@ -35,7 +35,7 @@ def test_flags_for_one_submission(package, verify):
     package({"submissions/accepted/old.cpp": old})
     assert "--veris-flags-for=accepted/old.cpp:FLAGS" in verify("-k", "old").text
     assert verify("--veris-flags-for=p/*/old.cpp:-std=gnu++14", "-k", "old").ret == 0
-    assert "no submission is called old.cpp" in verify("--veris-flags-for=old.cpp:-O1").text
+    assert "no program is called old.cpp" in verify("--veris-flags-for=old.cpp:-O1").text
 
 
 def test_submissions_that_are_left_out_do_not_run(package, project, verify):

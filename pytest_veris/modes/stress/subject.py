@@ -7,14 +7,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
-from pytest_veris.formats.locate import MANIFESTS, enclosing_package, find_packages, own_package
+from pytest_veris.formats.locate import enclosing_package, own_package
 from pytest_veris.formats.reading import read_part
 from pytest_veris.formats.request import Request
 from pytest_veris.judge.check import TokenChecker
 from pytest_veris.judge.jury.sources import Sources
-from pytest_veris.modes.languages import skipped_languages
 from pytest_veris.modes.mode import Context
 from pytest_veris.modes.overrides import with_options
+from pytest_veris.modes.packages import packages_at, skipped_languages
 from pytest_veris.problem.cases import SEED, Case, Code, Recipe
 from pytest_veris.problem.model import Problem
 
@@ -37,9 +37,7 @@ def subjects(context: Context) -> Iterator[Subject]:
         data = settings.data or settings.solution[0].parent
         yield Subject(_with_options(Problem(root=data, comparison=TokenChecker()), context), data, _under(data))
         return
-    found = find_packages(package, context.environment.cache)
-    if not found:
-        raise SetupError(f"No problem package in {package}.\nName a folder or a zip with a {' or a '.join(MANIFESTS)}.")
+    found = packages_at(package, context)
     if len(found) > 1 and (settings.solution or settings.generator or settings.reference or settings.data):
         raise SetupError(f"{context.label(package)} holds {len(found)} packages. Name one.")
     request = Request(path=package, cache=context.environment.cache, was_named=False, label=context.label)

@@ -1,13 +1,16 @@
-"""Compiler flags for some of a package's submissions, from --veris-flags-for."""
+"""Compiler flags for some of a package's programs, from --veris-flags-for."""
 
+import os
 import shlex
 from collections.abc import Iterable
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
+from pytest_veris.problem.cases import Code
 from pytest_veris.problem.globs import matches
-from pytest_veris.problem.model import Problem, Submission
+from pytest_veris.problem.model import Problem
 
 
 class FlagRules:
@@ -16,25 +19,34 @@ class FlagRules:
         self._unused = {glob for glob, _ in self._rules}
 
     def applied(self, problem: Problem) -> Problem:
-        """A glob may start with the package's folder."""
-        submissions = tuple(self._with_flags(each, problem.root.name) for each in problem.submissions)
-        changed = {old.source: new.source for old, new in zip(problem.submissions, submissions, strict=True)}
-        answerer = problem.answerer and changed.get(problem.answerer, problem.answerer)
-        return replace(problem, submissions=submissions, answerer=answerer)
+        """A submission goes by its name, and any other program by its path in the package."""
+        if not self._rules:
+            return problem
+        names = {each.source.path: each.name for each in problem.submissions}
+
+        def changed(code: Code) -> Code:
+            name = names.get(code.path) or Path(os.path.relpath(code.path, problem.root)).as_posix()
+            for glob, flags in self._rules:
+                if matches(glob, name) or matches(glob, f"{problem.root.name}/{name}"):
+                    code = replace(code, flags=(*code.flags, *flags))
+                    self._unused.discard(glob)
+            return code
+
+        return replace(
+            problem,
+            submissions=tuple(replace(each, source=changed(each.source)) for each in problem.submissions),
+            validators=tuple(map(changed, problem.validators)),
+            answer_validators=tuple(map(changed, problem.answer_validators)),
+            checkers=tuple(map(changed, problem.checkers)),
+            interactor=problem.interactor and changed(problem.interactor),
+            answerer=problem.answerer and changed(problem.answerer),
+        )
 
     def refuse_unused(self) -> None:
         if self._unused:
             raise SetupError(
-                f"--veris-flags-for: no submission is called {min(self._unused)}. Name it as the matrix does."
+                f"--veris-flags-for: no program is called {min(self._unused)}. Write a name such as accepted/a.cpp."
             )
-
-    def _with_flags(self, submission: Submission, package: str) -> Submission:
-        source = submission.source
-        for glob, flags in self._rules:
-            if matches(glob, submission.name) or matches(glob, f"{package}/{submission.name}"):
-                source = replace(source, flags=(*source.flags, *flags))
-                self._unused.discard(glob)
-        return replace(submission, source=source)
 
 
 def _read(rule: str) -> tuple[str, list[str]]:
@@ -44,4 +56,4 @@ def _read(rule: str) -> tuple[str, list[str]]:
             return glob.strip(), words
     except ValueError:
         pass
-    raise SetupError(f"--veris-flags-for={rule}: write a submission and its flags, as in accepted/a.cpp:-std=gnu++14.")
+    raise SetupError(f"--veris-flags-for={rule}: write a program and its flags, as in accepted/a.cpp:-std=gnu++14.")

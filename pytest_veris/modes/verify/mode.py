@@ -10,12 +10,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pytest_veris.errors import JudgeError, SetupError
-from pytest_veris.formats.locate import MANIFESTS, find_packages
 from pytest_veris.formats.reading import read_package
 from pytest_veris.judge.jury.loaded import Once
-from pytest_veris.modes.languages import skipped_languages
 from pytest_veris.modes.mode import Context, Ending, Job, Mode, backstop
 from pytest_veris.modes.overrides import with_limits
+from pytest_veris.modes.packages import packages_at, skipped_languages
 from pytest_veris.problem.cases import ROOT
 from pytest_veris.problem.model import Problem
 from pytest_veris.problem.scoring import outline, points
@@ -106,10 +105,7 @@ class VerifyMode(Mode):
         super().__init__(context)
         path = self.settings.package
         assert path
-        if not (found := find_packages(path, self.environment.cache)):
-            raise SetupError(
-                f"No problem package in {path}.\nName a folder or a zip with a {' or a '.join(MANIFESTS)}."
-            )
+        found = packages_at(path, context)
         self._skipped = skipped_languages(context)
         self._packages: dict[str, PackageRun] = {}
         self._flags = FlagRules(self.settings.flags_for)

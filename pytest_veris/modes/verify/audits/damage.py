@@ -11,7 +11,8 @@ from pytest_veris.text import quoted
 PROBES, SMALL_BYTES, MOST_BYTES = 3, 1 << 14, 1 << 22
 SHOWN_AROUND = 16
 NUMBER = rb"(?<!\S)(?=[1-9][0-9]*\s)"
-SPACE = rb"(?<=\S) (?=\S)"
+SPACE = rb"(?<=[0-9]) (?=\S)|(?<=\S) (?=[0-9])"
+"""Beside a number, since between words it may be part of a free text."""
 END = rb"(?<=\S)(?=\s*\Z)"
 
 
