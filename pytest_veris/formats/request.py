@@ -22,6 +22,10 @@ class NoCasesError(SetupError):
     pass
 
 
+class UnclearOwnerError(SetupError):
+    """Some cases could be this solution's, or another problem's."""
+
+
 class Request(Struct, kw_only=True, dict=True):
     path: Path
     cache: Cache

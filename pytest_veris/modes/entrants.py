@@ -3,14 +3,18 @@
 import os
 from collections import defaultdict
 from collections.abc import Hashable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pytest_veris.formats.folder import pairs_in
+from pytest_veris.formats.folder.ownership import own_subfolder
 from pytest_veris.formats.reading import data_folder, read_problem
-from pytest_veris.formats.request import Request
+from pytest_veris.formats.request import NoCasesError, Request, UnclearOwnerError
+from pytest_veris.judge.check import TokenChecker
 from pytest_veris.judge.jury.loaded import LoadedProblem
 from pytest_veris.problem.model import Problem
 
@@ -63,6 +67,17 @@ class Assignment(Struct, frozen=True):
     def settings(self) -> list[str]:
         ini, kind = self.context.ini, self.loaded.problem.format
         return [*([self.context.label(ini)] if ini else []), *([kind] if kind != "folder" else [])]
+
+
+def problem_to_extend(context: Context, folder: str) -> tuple[Problem, Path]:
+    """The rules of the solution's problem, and where in `folder` new cases go. It need not have any cases yet."""
+    request = request_for(context)
+    problem = Problem(root=request.path, comparison=TokenChecker())
+    with suppress(NoCasesError, UnclearOwnerError):
+        problem = replace(read_problem(request), errors=[], notes=[], scoring=False)
+    if not request.was_named and request.path.is_relative_to(problem.root):
+        request = replace(request, path=problem.root, is_shallow=problem.root != request.path)
+    return problem, request.path / folder / own_subfolder(request, pairs_in(request))
 
 
 class Assigner:

@@ -18,7 +18,18 @@ from .ini_files import as_given, ini_files, toml_table
 FORMAT = 1
 BY_NAME = {option.name: option for option in OPTIONS}
 ONE_RUN_ONLY = ("case", "write_answers", "rejudge")
-OF_THE_RUN = ("solution", "command", "jobs", "json", "generator", "reference", "skeleton", "submissions", "rejudge")
+OF_THE_RUN = (
+    "solution",
+    "command",
+    "jobs",
+    "json",
+    "generator",
+    "reference",
+    "stress",
+    "skeleton",
+    "submissions",
+    "rejudge",
+)
 """A problem's own ini file cannot change these."""
 # With a flag from one of these groups, the command line asks for another use than the ini file does.
 RIVALS = (("skeleton", "submissions"), ("package",), ("solution", "command", "data", "generator"))

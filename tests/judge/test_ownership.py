@@ -11,6 +11,7 @@ from pytest_veris.files.cache import Cache
 from pytest_veris.formats.reading import read_problem
 from pytest_veris.formats.request import NoCasesError, Request
 from pytest_veris.modes.contest import ContestMode
+from pytest_veris.modes.entrants import problem_to_extend
 from pytest_veris.modes.mode import Context
 from pytest_veris.settings import Settings
 
@@ -125,3 +126,27 @@ def test_every_case_is_judged_or_named_and_never_for_another_problem(tmp_path, e
         assert path.removesuffix(".gz").rpartition("/")[2] in said or any(
             path.startswith(f"{each}/") or each.partition(".")[0] == stem for each in left
         ), path
+
+
+@pytest.mark.parametrize(
+    ("files", "folder"),
+    [
+        ("a.py b.py", "stress/a"),
+        ("a2.py a.py b.py a.in a.ans b.in b.ans", "stress/a"),
+        ("a.py brute.py gen.py", "stress"),
+        ("dp.py greedy.py 1.in 1.ans", "stress"),
+        ("src/main.py tests/1.in tests/1.ans", "stress"),
+        ("a/sol.py data/a/1.in data/a/1.ans data/b/1.in data/b/1.ans", "stress/a"),
+    ],
+)
+def test_new_cases_are_saved_where_they_belong_to_their_problem(tmp_path, environment, files, folder):
+    root = tmp_path / "top"
+    for name in files.split():
+        write(root, name)
+    settings = Settings(solution=(root / files.split()[0],))
+    context = Context(settings=settings, environment=environment, console=None, folder=root)
+    before, found = problem_to_extend(context, "stress")
+    assert found == root / folder
+    write(found, "seed-7.in")
+    write(found, "seed-7.ans")
+    assert len(problem_to_extend(context, "stress")[0].cases) == len(before.cases) + 1

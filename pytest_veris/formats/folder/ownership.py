@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from pytest_veris.errors import SetupError
-from pytest_veris.formats.request import Request
+from pytest_veris.formats.request import Request, UnclearOwnerError
 
 from .grouping import NOBODY, Groups, labels_of
 from .names import Name, is_data_folder, is_helper, is_scratch, key, problem_name, subject, words
@@ -16,7 +15,7 @@ CURE = "Choose with --veris-data or --veris-data-regex; '.*' takes them all."
 
 
 def own_paths(request: Request, pairs: Pairs) -> tuple[Collection[str], list[str]]:
-    """The solution's inputs and unpaired files, and notes on the rest. Raises SetupError where two readings fit."""
+    """The solution's inputs and unpaired files, and notes on the rest. It stops where two readings fit."""
     paths = request.once("paths", lambda: [*pairs.answers, *pairs.unpaired])
     if not request.solutions or (request.regex is not None and not request.contest):
         return paths, []
@@ -24,7 +23,7 @@ def own_paths(request: Request, pairs: Pairs) -> tuple[Collection[str], list[str
     owners = request.once(("owners", solution.parent), lambda: Owners(request, pairs, paths, solution.parent))
     try:
         own = owners.cases_of(solution)
-    except SetupError:
+    except UnclearOwnerError:
         if request.regex is None:
             raise
         own = paths
@@ -34,6 +33,12 @@ def own_paths(request: Request, pairs: Pairs) -> tuple[Collection[str], list[str
         return own, []
     left = set(paths).difference(own)
     return own, [f"Left out, as other problems' and not {request.label(solution)}'s: {listed(left)}."]
+
+
+def own_subfolder(request: Request, pairs: Pairs) -> str:
+    """Where new cases go so that they are found as this solution's. It is empty if the folder has one problem."""
+    solution = request.solutions[0]
+    return Owners(request, pairs, [*pairs.answers], solution.parent).subfolder(solution)
 
 
 class Owners:
@@ -60,14 +65,27 @@ class Owners:
         self._spent = set(map(key, self._way)) if self._is_narrowed else set()
         self._groups: dict[frozenset[Name], Groups] = {}
 
-    def cases_of(self, solution: Path) -> Collection[str]:
+    def subfolder(self, solution: Path) -> str:
+        groups, name, mine = self._look_up(solution)
+        has_rivals = len(groups.named) > 1 or any(other[0] != name[0] for other in self._neighbours if name)
+        is_shared = groups.free and self._is_one_problem(groups, name, mine)
+        if not mine and name and not self._request.was_named and not is_shared:
+            mine = key(min((other for other in self._neighbours if name[: len(other)] == other), default=name))
+        parts = [*map(key, self._way)] * self._is_narrowed + [mine or NOBODY] * bool(has_rivals or groups.free)
+        return "/".join(part.strip(".").replace(".", "_") for part in parts if part)
+
+    def _look_up(self, solution: Path) -> tuple[Groups, Name, str | None]:
+        """The cases by problem, the name in the solution's own, and which of those problems it is for."""
         name = problem_name(solution.stem)
         names = [each for each in (name, *self._way[-1:] * (not self._is_narrowed)) if each]
         unknown = frozenset(names) - self._sources
         if unknown not in self._groups:
             self._groups[unknown] = self._group({x for x in self._sources | unknown if key(x) not in self._spent})
         groups = self._groups[unknown]
-        mine = next((each for each in map(groups.problem_of, names) if each in groups.named), None)
+        return groups, name, next((each for each in map(groups.problem_of, names) if each in groups.named), None)
+
+    def cases_of(self, solution: Path) -> Collection[str]:
+        groups, name, mine = self._look_up(solution)
         if self._is_one_problem(groups, name, mine):
             return self._unless_shared_by_chance(groups, solution) or self._only_problem_below(groups, name)
         return self._among_several(groups, solution, name, mine)
@@ -139,9 +157,9 @@ class Owners:
     def _answered(self, paths: list[str]) -> list[str]:
         return [path for path in paths if self._pairs.answers.get(path) and not is_scratch(path)]
 
-    def _unclear(self, paths: list[str], solution: Path, rivals: str) -> SetupError:
+    def _unclear(self, paths: list[str], solution: Path, rivals: str) -> UnclearOwnerError:
         request = self._request
-        return SetupError(
+        return UnclearOwnerError(
             f"{request.label(request.path)} may hold the data of several problems. "
             f"Is {listed(paths)} for {solution.name}, or for {rivals}?\n{CURE}"
         )
