@@ -19,33 +19,35 @@ class Copies:
     def __init__(self, scratch: Scratch) -> None:
         self._scratch = scratch
         self._listing = functools.cache(_listing)
-        self.origins: dict[Path, Path] = {}
+        self.origins: dict[str, Path] = {}
         """The file that a cleaned one stands for."""
 
     def plan(self, args: Sequence[str], own_folder: Path) -> tuple[list[str], dict[str, dict[str, str]]]:
         """The arguments, with a copy's path for each file outside `own_folder`, and the `Command.copies` to make."""
-        words, folders = list(args), dict[Path, str]()
-        copies: dict[str, dict[str, str]] = defaultdict(dict)
+        words, inside = list(args), f"{own_folder}{os.sep}"
+        top, folders, files = "", dict[Path, str](), dict[str, str]()
         for place, word in enumerate(args):
-            if not (os.path.isabs(word) and os.path.isfile(word)) or (path := Path(word)).is_relative_to(own_folder):
+            if not os.path.isabs(word) or word.startswith(inside) or not os.path.isfile(word):
                 continue
-            origin = self.origins.get(path, path)
-            if origin.parent not in folders:
-                folders[origin.parent] = str(self._scratch.path())
-            # Some checkers tell the test group from the folder's name.
-            files, group = copies[folders[origin.parent]], origin.parent.name
+            top, origin = top or str(self._scratch.path()), self.origins.get(word) or Path(word)
+            if (parent := origin.parent) not in folders:
+                # Some checkers tell the test group from the folder's name.
+                folder = top if parent == self._scratch.root else os.path.join(top, parent.name or "data")
+                folders[parent] = f"{folder}-{place}" if folder in folders.values() else folder
             for neighbour in self.beside(origin):
-                files.setdefault(os.path.join(group, neighbour.name), str(neighbour))
-            files[name := os.path.join(group, origin.name)] = word
-            words[place] = os.path.join(folders[origin.parent], name)
-        return words, dict(copies)
+                files.setdefault(os.path.join(folders[parent], neighbour.name), str(neighbour))
+            # A scratch file's name is a number, and so may a group's be.
+            words[place] = os.path.join(folders[parent], "file-" * (folders[parent] == top) + origin.name)
+            files[words[place]] = word
+        return words, {top: files} if top else {}
 
     def beside(self, path: Path) -> list[Path]:
         """What a program finds next to its copy: the files of that case, such as 1.hint, and those of no case."""
         if path.parent == self._scratch.root:
             return []
         by_stem, shared = self._listing(path.parent)
-        return [*by_stem.get(path.stem, ()), *shared]
+        is_numbered = any(map(str.isdigit, path.suffix))  # sum.in.1 and sum.in.2 are two cases
+        return [*by_stem.get(path.name if is_numbered else path.stem, ()), *shared]
 
 
 def _listing(folder: Path) -> tuple[dict[str, list[Path]], list[Path]]:

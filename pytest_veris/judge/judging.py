@@ -152,8 +152,8 @@ class Judge(Struct, frozen=True):
             return path
         with open(copy := stack.enter_context(self.environment.scratch.file()), "wb") as file:
             file.writelines(cleaning.cleaned(path))
-        self.environment.copies.origins[copy] = path
-        stack.callback(self.environment.copies.origins.pop, copy)
+        self.environment.copies.origins[str(copy)] = path
+        stack.callback(self.environment.copies.origins.pop, str(copy))
         return copy
 
     def _bound_stderr(self, stderr: bytes, has_failed: bool) -> tuple[bytes, str]:

@@ -79,6 +79,11 @@ def test_a_checker_finds_its_cases_files_and_shared_ones_beside_the_input(bench)
     assert result.message == "1.ans 1.extra.txt 1.hint 1.in c.py sol.py words.txt"
 
 
+def test_other_cases_are_not_copied(bench):
+    first, hint, _ = (bench.write(name, "") for name in ("sum.in.1", "sum.in.1.hint", "sum.in.2"))
+    assert set(bench.environment.copies.beside(first)) - {first} == {hint}
+
+
 @pytest.mark.usefixtures("back_end")
 def test_standard_input_can_be_measured_and_mapped(bench):
     code = "import mmap, os; print(os.fstat(0).st_size, mmap.mmap(0, 0, access=mmap.ACCESS_READ)[:].decode())"

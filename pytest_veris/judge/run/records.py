@@ -47,7 +47,7 @@ class Command(Struct, frozen=True, kw_only=True):
     environment: dict[str, str] = {}
     """Added to the judge's own environment."""
     copies: dict[str, dict[str, str]] = {}
-    """Folders that exist for this run only, each with the names of its files and the files that they are copies of."""
+    """Folders that exist for this run only, each with the paths of its files and what they are copies of."""
     launcher: str = ""
     """Starts the program, so that its peak memory is its own."""
     is_confined: bool = False

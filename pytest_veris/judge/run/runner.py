@@ -1,12 +1,11 @@
 """The judge's side of the supervisors."""
 
 import os
-import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,9 @@ from typing import Any
 import msgspec
 
 from pytest_veris.errors import JudgeError, StartError
-from pytest_veris.files.scratch import remove
 from pytest_veris.judge.supervisor import wire
 
+from .copying import copies_of
 from .records import Command, Dialogue, Recording, Run
 
 BOOT = "import sys; sys.path += sys.argv[2:]; from pytest_veris.judge.supervisor.serve import main; main(sys.argv[1])"
@@ -98,7 +97,7 @@ class Runner:
         self._is_closed = False
 
     def run(self, command: Command) -> Run:
-        with _copies_of(command):
+        with copies_of(command):
             return Run(**self._ask({"command": _plain(command)}))
 
     def converse(
@@ -106,7 +105,7 @@ class Runner:
     ) -> Dialogue:
         """Join the two by their standard streams. The solution is stopped if the interactor does not accept."""
         request = {"command": _plain(solution), "interactor": _plain(interactor), "accepting_codes": [*accepting_codes]}
-        with _copies_of(solution), _copies_of(interactor):
+        with copies_of(solution), copies_of(interactor):
             return msgspec.convert(self._ask({**request, "recording": recording}), Dialogue)
 
     def warm_up(self, count: int) -> None:
@@ -156,20 +155,6 @@ class Runner:
         if "error" in reply:
             raise StartError(f"cannot run the program: {reply['error']}")
         return reply
-
-
-@contextmanager
-def _copies_of(command: Command) -> Iterator[None]:
-    try:
-        for folder, files in command.copies.items():
-            os.makedirs(os.path.dirname(os.path.join(folder, next(iter(files)))))
-            for name, source in files.items():
-                with suppress(FileNotFoundError, PermissionError):  # the program finds that out, if it cares
-                    shutil.copyfile(source, os.path.join(folder, name))
-        yield
-    finally:
-        for folder in command.copies:
-            remove(Path(folder))
 
 
 def _plain(command: Command) -> Any:
