@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_veris.formats.folder import pairs_in
+from pytest_veris.formats.folder.names import is_data_folder
 from pytest_veris.formats.folder.ownership import own_subfolder
 from pytest_veris.formats.reading import data_folder, read_problem
 from pytest_veris.formats.request import NoCasesError, Request, UnclearOwnerError
@@ -57,7 +58,8 @@ class Assignment(Struct, frozen=True):
             folder = data_folder(problem)
             place = "." if folder == self.context.folder else self.context.label(folder)
             names = [case.input.name for case in problem.cases]
-            if problem.is_part_of_folder and {case.input.parent for case in problem.cases} == {folder}:
+            is_shared = problem.is_part_of_folder and (folder == problem.root or is_data_folder(folder.name))
+            if is_shared and {case.input.parent for case in problem.cases} == {folder}:
                 start = os.path.commonprefix([name.partition(".")[0] for name in names])  # noqa: RUF071
                 start = start.rstrip("0123456789_-") if len(names) > 1 else start
                 place = f"{place}/{start}*".removeprefix("./") if start else place

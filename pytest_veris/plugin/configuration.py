@@ -134,8 +134,10 @@ class Configuration:
                 raise SetupError(f"{option.flag} needs something to judge. Name it with --veris-solution=PATH.")
             may_hold_packages = PACKAGE in option.uses and any(path.is_dir() for path in self.settings.solution)
             if self.settings.use not in option.uses and not may_hold_packages:
+                wants_flags = option.name == "flags" and self.settings.use == PACKAGE
                 raise SetupError(
                     f"{option.flag} is for {' or '.join(option.uses)}, but this run is {self.settings.use}."
+                    + "\nFor a package's programs, write --veris-flags-for=accepted/old.cpp:-std=gnu++14." * wants_flags
                 )
 
 

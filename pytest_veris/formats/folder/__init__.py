@@ -79,7 +79,7 @@ def problem_of(request: Request, root: Path, pairs: Pairs, others: Sequence[Case
         cases.append(Case(name=names[path], input=given, answer=answered, answer_target=target))
     errors = [*pairs.errors, *_errors(unpaired)]
     if errors and not cases:
-        raise SetupError("\n".join([f"No case in {request.label(request.path)} can be judged.", *errors]))
+        raise SetupError(" ".join([f"No case can be judged: in {request.label(request.path)},", *errors]))
     if not cases:
         raise NoCasesError(_why_none(request, [*(case.name for case in others), *names.values()]))
     notes = [*request.listing.notes[:NAMES_SHOWN], *[*pairs.notes, *_remarks(request, pairs)][:NAMES_SHOWN]]
@@ -117,7 +117,9 @@ def _remarks(request: Request, pairs: Pairs) -> Iterator[str]:
         more = f" and {len(overruled) - 1} more like it" if len(overruled) > 1 else ""
         yield f"Ignored {overruled[0]}{more}: a file with a stronger name is the answer."
     for path, answer in pairs.answers.items():
-        is_by_hand = answer and (is_scratch(answer) or (len(pairs.answers) == 1 and not request.was_named))
+        is_by_hand = answer and (
+            is_scratch(answer) or (len(pairs.answers) == 1 and not (request.was_named or request.contest))
+        )
         if answer and is_by_hand and "/" not in answer and any(x.role == WEAK_ANSWER for x in read_name(answer)):
             yield f"{answer} is taken for the answer to {path}. If the solution wrote it, it proves nothing."
 

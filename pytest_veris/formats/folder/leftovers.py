@@ -57,7 +57,8 @@ def _is_own_output(path: str, shapes: set[tuple[str, bool]], is_beside_source: b
         return False
     stem = name.partition(".")[0]
     if is_scratch(stem) or words(stem)[:1] in (("my",), ("tmp",), ("temp",), ("log",), ("nohup",), ("debug",)):
-        return "/" not in path or not re.search("[0-9]", path)
+        folder = os.path.basename(os.path.dirname(path))
+        return bool(subject(folder)) or not re.search("[0-9]", folder)  # but `3/output.txt` is a case's
     return is_beside_source and _shape(path, readings[0]) not in shapes and not re.search("[0-9]", stem)
 
 

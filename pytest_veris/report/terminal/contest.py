@@ -6,15 +6,22 @@ from pytest_veris.report.contest import problems, totals
 from pytest_veris.report.style import Style, table
 from pytest_veris.report.summary import brief
 from pytest_veris.results.run import RunResult
-from pytest_veris.text import quoted, some
+from pytest_veris.text import quoted, some, visible
 
-NAMES_SHOWN = 20
+NAMES_SHOWN, NOTES_SHOWN = 20, 10
+WHERE = " (the page and the JSON report have them all)"
 
 
-def left_out_lines(run: RunResult, style: Style) -> Iterator[str]:
+def note_lines(run: RunResult, style: Style) -> Iterator[str]:
+    notes = run.notes[:NOTES_SHOWN] if run.is_contest else run.notes[:]
+    notes += [f"{more:,} more notes{WHERE}."] if (more := len(run.notes) - len(notes)) else []
+    yield from (style.paint(f"note: {visible(note)}", "33") for note in notes)
     for why, paths in run.left_out.items():
-        where = " (the page and the JSON report have them all)" * (len(paths) > NAMES_SHOWN)
+        where = WHERE * (len(paths) > NAMES_SHOWN)
         yield style.paint(f"{why}: {quoted(some(paths, NAMES_SHOWN))}{where}", "33")
+
+
+left_out_lines = note_lines
 
 
 def contest_lines(run: RunResult, style: Style) -> Iterator[str]:
