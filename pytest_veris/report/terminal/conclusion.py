@@ -7,16 +7,15 @@ from pytest_veris.report.style import Style, table
 from pytest_veris.report.summary import facts, group_rows, last_verdict
 from pytest_veris.results.run import RunResult
 from pytest_veris.results.solution import SolutionResult
-from pytest_veris.text import quoted, visible
+from pytest_veris.text import quoted
 
 from .classes import class_lines
-from .contest import contest_lines, left_out_lines
+from .contest import contest_lines, note_lines
 from .packages import package_lines
 
 
 def conclusion_lines(run: RunResult, style: Style) -> Iterator[str]:
-    yield from (style.paint(f"note: {visible(note)}", "33") for note in run.notes)
-    yield from left_out_lines(run, style)
+    yield from note_lines(run, style)
     for number, package in enumerate(run.packages):
         yield from [""] * bool(number) + [*package_lines(package, style)]
     if run.graded:
