@@ -4,30 +4,28 @@ import os
 import re
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_veris.errors import SetupError
-from pytest_veris.files.cache import digest
-from pytest_veris.files.cleaning import cleaned_text
 from pytest_veris.judge.run import MIB
-from pytest_veris.problem.cases import Case
 from pytest_veris.problem.model import DEFAULT_TIME_LIMIT, Problem, Timing
 
 from . import folder
+from .manifest import Figure, Manifest
 from .request import Request
 
 
 class _CphTest(Struct):
-    input: str = ""
-    output: str = ""
+    input: str | None = None
+    output: str | None = None
 
 
 class _CphProblem(Struct, rename="camel"):
     tests: list[_CphTest]
-    time_limit: float = 0
-    memory_limit: float = 0
+    time_limit: Figure | None = None
+    memory_limit: Figure | None = None
+    interactive: bool | None = None
+    custom_checker_path: str | None = None
 
 
 def detect(request: Request) -> bool:
@@ -35,23 +33,23 @@ def detect(request: Request) -> bool:
 
 
 def read(request: Request) -> Problem:
-    file = max(_files(request), key=os.path.getmtime)
-    try:
-        stored = msgspec.json.decode(cleaned_text(file), type=_CphProblem)
-    except msgspec.DecodeError as error:
-        raise SetupError(f"Cannot read {file}: {error}") from error
-
-    def write(draft: Path) -> None:
-        for number, test in enumerate(stored.tests, 1):
-            (draft / f"{number}.in").write_bytes(test.input.encode())
-            (draft / f"{number}.ans").write_bytes(test.output.encode())
-
-    entry = request.cache.folder(digest("cph", stored.tests), write)
-    numbers = range(1, len(stored.tests) + 1)
-    cases = [Case(name=f".cph/{n}", input=entry / f"{n}.in", answer=entry / f"{n}.ans") for n in numbers]
-    problem = folder.read(request, cases)
-    timing = Timing(stored.time_limit / 1000 or DEFAULT_TIME_LIMIT)
-    return replace(problem, timing=timing, memory_limit=int(stored.memory_limit * MIB) or problem.memory_limit)
+    manifest = Manifest(request, max(_files(request), key=os.path.getmtime))
+    stored = manifest.load(_CphProblem)
+    if stored.interactive or stored.custom_checker_path:
+        manifest.refuse("an interactive problem" if stored.interactive else "customCheckerPath", "checker")
+    # cph shows an empty box where nothing is expected yet, and starts a new case with two.
+    tests = [
+        (f".cph/{number}", test.input or "", test.output if (test.output or "").strip() else None)
+        for number, test in enumerate(stored.tests, 1)
+        if test.input or test.output
+    ]
+    problem = folder.read(request, manifest.written(tests))
+    return replace(
+        problem,
+        format="cph",
+        timing=Timing((stored.time_limit or 0) / 1000 or DEFAULT_TIME_LIMIT),
+        memory_limit=int((stored.memory_limit or 0) * MIB) or problem.memory_limit,
+    )
 
 
 def _files(request: Request) -> list[Path]:
