@@ -5,7 +5,20 @@ from typing import Protocol
 
 from pytest_veris.problem.model import Problem
 
-from . import cph, dmoj, folder, kattis, library_checker, polygon, tps
+from . import (
+    atcoder_tools,
+    cargo_compete,
+    cms,
+    cph,
+    dmoj,
+    domjudge,
+    folder,
+    hydro,
+    kattis,
+    library_checker,
+    polygon,
+    tps,
+)
 from .request import Request
 
 
@@ -25,7 +38,7 @@ class PackageFormat(Protocol):
     def read(self, root: Path) -> Problem: ...
 
 
-DATA_FORMATS: tuple[DataFormat, ...] = (cph, dmoj, folder)
+DATA_FORMATS: tuple[DataFormat, ...] = (cargo_compete, cph, dmoj, cms, hydro, atcoder_tools, domjudge, folder)
 PACKAGE_FORMATS: tuple[PackageFormat, ...] = (kattis, polygon, library_checker, tps)
 
 
