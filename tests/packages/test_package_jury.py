@@ -60,8 +60,8 @@ def test_a_faulty_tag_is_an_error(package, tag, message):
 @pytest.mark.needs("pypy3")
 def test_the_contests_python_runs(project, package, verify):
     project.write({"languages.yaml": LANGUAGES})
-    package({"submissions/accepted/right.py": f"import __pypy__\n{RIGHT}"})
-    result = verify("-k", "right.py")
+    package({f"submissions/accepted/{name}": f"import __pypy__\n{RIGHT}" for name in ("right.py", "folder/main.py")})
+    result = verify("-k", "accepted")
     assert (result.ret, result.solutions["accepted/right.py"]["language"]) == (0, "pypy")
 
 

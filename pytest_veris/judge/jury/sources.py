@@ -116,7 +116,10 @@ class Sources:
             return self._languages.of(code.path)  # it says what is unclear
         if not any(language.name == name for language in self._languages):
             raise SetupError(f"veris cannot run {name}. Add the language to a table, with --veris-languages=PATH.")
-        return self._languages.named(name)
+        language = self._languages.named(name)
+        # A dialect such as PyPy claims no extension, yet has to know its sources in a folder.
+        extensions = language.extensions or self._languages.named(KATTIS_CODES.get(name, name)).extensions
+        return replace(language, extensions=extensions)
 
 
 def canonical(name: str, languages: Languages) -> str | None:
