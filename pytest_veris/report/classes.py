@@ -12,10 +12,6 @@ from pytest_veris.text import plural
 BARS = 10
 
 
-def student_label(grade: Grade) -> str:
-    return grade.student.label
-
-
 def needing_a_look(graded: ClassResult) -> dict[str, str]:
     """By student, why they have no total though all their tests were asked for."""
     looks = {}

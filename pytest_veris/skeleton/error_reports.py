@@ -37,15 +37,21 @@ _CRASHES = (
 _DIAGNOSTICS = (
     rf"^{_FILE}:[0-9]+:[0-9]+: (?:fatal error|error|warning|note): .*(?:\n[ 0-9+]+\|.*)*+(?:\n.*\n[ \t~]*\^[~ ]*$)?",
     r"^[^\n:]{1,250}\.java:[0-9]+: (?:error|warning): .*(?:\n.*\n\s*\^(?:\n  \w+: .*)*+)?",
+    rf"^{_FILE}: In (?:\w+ )?function .*",
     r"\S{1,250}\.py:[0-9]+: \w*Warning: .*(?:\n  .*)?",
 )
 CRASH = re.compile("|".join(_CRASHES), re.MULTILINE)
 DIAGNOSTIC = re.compile("|".join(_DIAGNOSTICS), re.MULTILINE)
+ENDS = 1 << 17
+"""A compiler speaks at the start of an output and a crash at its end, so the middle of a flood is not searched."""
 PLACE = re.compile(r"\.\w{1,5}:[0-9]")
 
 
 def own_output(output: str, tools: list[str], may_have_crashed: bool) -> str:
     """The output without the reports. `tools` are the installed programs that the command calls."""
+    if len(output) > 2 * ENDS:
+        start, end = (own_output(part, tools, may_have_crashed) for part in (output[:ENDS], output[-ENDS:]))
+        return start + output[ENDS:-ENDS] + end
     output = DIAGNOSTIC.sub("", output) if PLACE.search(output) else output
     return missed_files(tools).sub("", CRASH.sub("", output)) if may_have_crashed else output
 

@@ -45,6 +45,8 @@ def _json_cause(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos], error.doc[error.pos :]
     if rest.startswith(("//", "/*", "#")):
         return "JSON has no comments; remove this one, or write the skeleton as .toml"
+    if rest.startswith(tuple(CURLY)) or (rest.startswith(("\r", "\n")) and {*CURLY} & {*before.rpartition("\n")[2]}):
+        return STRAIGHTEN
     # Python 3.13 points at the comma, and earlier versions at the bracket.
     if re.match(r",\s*[]}]", "," * before.rstrip().endswith(",") + rest):
         return "JSON allows no comma after the last item; remove it"
@@ -52,6 +54,4 @@ def _json_cause(error: json.JSONDecodeError) -> str:
         return "JSON needs a backslash written twice, as in \\\\d"
     if rest.startswith("'"):
         return 'JSON needs text in double quotes: "'
-    if {*CURLY} & {*before.rpartition("\n")[2], *rest[:1]}:
-        return STRAIGHTEN
-    return error.msg
+    return STRAIGHTEN if {*CURLY} & {*before.rpartition("\n")[2]} else error.msg

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_veris.skeleton.model import SkeletonTest
-from pytest_veris.skeleton.words import default_target, fill, split
+from pytest_veris.skeleton.words import default_target, expand, fill, split
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
@@ -51,6 +51,21 @@ def test_quoted_words_come_back(words):
 )
 def test_the_first_rule_that_applies_wins(keys, files, target):
     assert default_target(SkeletonTest("t", "true", **keys), files) == target
+
+
+@pytest.mark.parametrize(
+    ("command", "expanded"),
+    [
+        ("cat *.py *.c", "cat ./-b.py a.py *.c"),
+        ("cat '*.py'", "cat *.py"),
+        ("find -name *.py", "find -name *.py"),
+        ("calc 2 * 3", "calc 2 * 3"),
+    ],
+)
+def test_a_pattern_of_files_is_expanded(tmp_path, command, expanded):
+    for name in ("a.py", "-b.py"):
+        (tmp_path / name).touch()
+    assert expand(SkeletonTest("t", command), split(command), tmp_path) == expanded.split()
 
 
 def test_filling():

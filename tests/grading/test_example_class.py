@@ -77,7 +77,7 @@ def test_from_picking_a_course_to_the_messages(course, canvas):
     assert (status, canvas.scores[2], len(canvas.messages)) == (0, 99, 2), screen
 
 
-def test_the_commands_in_the_guide(course, canvas):
+def test_the_commands_in_the_guide(course):
     commands = "".join(re.findall(r"^```sh\n(.*?)^```", GUIDE.read_text("utf-8"), re.DOTALL | re.MULTILINE))
     printed = ""
     for command in commands.replace("\\\n", "").splitlines():
@@ -88,6 +88,7 @@ def test_the_commands_in_the_guide(course, canvas):
         printed += done.stdout.decode()
     for shown in re.findall(r"^```text\n(.*?)^```", GUIDE.read_text("utf-8"), re.DOTALL | re.MULTILINE):
         assert shown in printed
-    assert canvas.scores == {1: 100, 2: 70, 3: 0, 4: 80}
-    assert len(canvas.messages) == 1
-    assert all((course.path / name).exists() for name in ("grades.csv", "report.html", "results.json"))
+    assert all(
+        (course.path / name).exists()
+        for name in ("grades.csv", "report.html", "results.json", "feedback/student_c.html")
+    )

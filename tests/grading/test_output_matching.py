@@ -31,6 +31,8 @@ def spans(entries):
         ([0.5], ".5", True),
         ([5], "wait...5", True),
         ([1, 1, 0], "x1 1,000", True),
+        ([1234.5, -1000000], "$1,234.50 and -1,000,000.", True),
+        ([1234], "1,2345 1,234,5 0.1,234", False),
         (["0, 1e9"], "inf nan", False),
         (["20, 0.01", "20,0.01"], "19.99 20.01", True),
         (["20, 0.01"], "20.0100000000000000000000000000000001", False),
@@ -72,6 +74,15 @@ def test_no_noise_hides_a_number(noise):
     ("keys", "output", "passes"),
     [
         ({"output_match": "b"}, b"abc", True),
+        ({"output_match": "café"}, "cafe\u0301".encode(), True),
+        ({"output_regex": "cafe\u0301$"}, "café".encode(), True),
+        (
+            {"output_match": "A b", "exact_match": True, "ignore_case": True, "ignore_whitespace": True},
+            b" a\tB\n",
+            True,
+        ),
+        ({"output_match": "a b", "ignore_whitespace": True}, b"ab", False),
+        ({"output_regex": "^A B$", "ignore_case": True, "ignore_whitespace": True}, b"a \n b ", True),
         ({"output_match": "B"}, b"abc", False),
         ({"output_match": "abc", "exact_match": True}, b"abc\n", False),
         ({"output_match": "a\nb\n", "exact_match": True}, b"a\r\nb\r", True),
@@ -88,6 +99,11 @@ def test_no_noise_hides_a_number(noise):
 def test_one_comparison_decides(keys, output, passes, negate):
     check = SkeletonTest("t", "true", negate_match=negate, **keys)
     assert (mismatch(check, as_text(output)) is None) == (passes != negate)
+
+
+def test_a_difference_in_whitespace_is_spelled_out():
+    check = SkeletonTest("t", "true", output_match="5", exact_match=True)
+    assert mismatch(check, "5 \n") == "the output should be exactly '5', but is '5 \\n': only the whitespace differs"
 
 
 def test_a_slow_regex_is_given_up_and_the_next_is_answered(monkeypatch):

@@ -57,7 +57,7 @@ class Classroom:
         submitted = {*self.materials.provided, *(name for each in self.submissions for name in each.files)}
         if lacking := list(self.programs.certainly_lacking(submitted)):
             raise SetupError("\n".join(lack(test, self.programs.templates[test][0]) for test in lacking))
-        if settings.sandbox == "on" or (settings.submissions and settings.sandbox != "off"):
+        if settings.sandbox != "off":
             self._use_sandbox(environment, [settings.skeleton, *filter(None, [settings.submissions]), *self._reports])
         limits = Limits(memory=settings.memory_bytes or 2048 * MIB, output=settings.output_bytes or 8 * MIB)
         launcher = Launcher(environment, self.programs, limits)
@@ -92,7 +92,13 @@ class Classroom:
     def _use_sandbox(self, environment: Environment, private: list[Path]) -> None:
         self._refuse_expected_outputs()
         hidden = [*private, *self.materials.answers]
-        sandbox = environment.use_sandbox(self.programs.installed.values(), hidden, self._settings.share)
+        try:
+            sandbox = environment.use_sandbox(self.programs.installed.values(), hidden, self._settings.share)
+        except SetupError:
+            if self._settings.submissions or self._settings.sandbox:
+                raise
+            self.notes.append("There is no sandbox here, so your program ran with all your rights.")
+            return
         for word in sorted(self.programs.words):
             is_outside = os.path.isabs(word) and not word.startswith(("/dev/", "/proc/")) and word not in ("/", "/tmp")
             if is_outside and os.path.exists(word) and not sandbox.shows(Path(os.path.normpath(word))):

@@ -65,7 +65,8 @@ class CommandRunner:
                         copy.end_hidden()
                     elif not all(later.hidden for later in checks[index:]):
                         copy.begin_hidden()
-                    results.append(self._run_test(work, check, targets[check.name], copy))
+                    is_clean = all(each.case.verdict is Verdict.AC for each in results)
+                    results.append(self._run_test(work, check, targets[check.name], copy, is_clean))
                     if check.test_must_pass and results[-1].case.verdict is not Verdict.AC:
                         break
             except (JudgeError, OSError) as error:
@@ -73,14 +74,18 @@ class CommandRunner:
                 results.append(CommandResult(failed))
         return results
 
-    def _run_test(self, work: StudentWork, check: SkeletonTest, target: str | None, copy: WorkingCopy) -> CommandResult:
+    def _run_test(
+        self, work: StudentWork, check: SkeletonTest, target: str | None, copy: WorkingCopy, is_clean: bool
+    ) -> CommandResult:
+        """With `is_clean` no earlier test failed, so a failed build cannot be why a program does not start."""
         copy.prepare(self._materials.files[check.name])
         inquest = Inquest(self._needs, work, check, target, copy.folder)
         try:
             run = self._run_cases if check.cases else self._run_unit_tests if check.junit_xml else self._run_once
             result = run(check, target, copy)
         except UnstartedError as error:
-            result = CommandResult(CaseResult(name=check.name, verdict=Verdict.RE, message=str(error)), error.absent)
+            verdict = Verdict.IE if is_clean and not error.absent else Verdict.RE
+            result = CommandResult(CaseResult(name=check.name, verdict=verdict, message=str(error)), error.absent)
         if TEACHERS_TOOLS.issuperset(self._needs.called[check.name]):
             copy.accept_changes()
         case, has_passed = result.case, result.case.verdict is Verdict.AC

@@ -131,7 +131,7 @@ class GradeMode(Mode):
 
     def _grade(self, solution: SolutionResult, ending: Ending) -> Grade:
         run, marks, tests = self._runs[solution.path], self._marks[solution.path], self._skeleton.tests
-        errors = [case.message for case in solution.cases if case.verdict is Verdict.IE]
+        errors = [case.message.partition("\n")[0] for case in solution.cases if case.verdict is Verdict.IE]
         is_partial = ending.is_filtered or ending.was_interrupted or len(marks) < len(self._index)
         withheld = "a program is missing" if self._faults else next(iter(errors), "partial run" * is_partial)
         total = None if withheld else sum((mark.points for mark in marks.values()), Decimal(0))

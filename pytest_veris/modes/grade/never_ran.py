@@ -59,7 +59,8 @@ class Inquest:
         by_tools = "\n".join(missed_files(called).findall(said))
         by_anyone = "\n".join(filter(NOT_THERE.search, said.splitlines())) * is_doubtful
         sources = [name for name in self._names if needs.is_source(name) or name == self._target]
-        runs_own = needs.mentioned[self._check.name][0].startswith("./")
+        program = needs.mentioned[self._check.name][0]
+        runs_own = program.startswith("./") and not needs.is_source(program)
         has_none = is_doubtful and not runs_own and all(name in self._absent for name in sources)
         return [
             name
