@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from pytest_veris.errors import SetupError
 from pytest_veris.files.cache import Cache, digest
 from pytest_veris.judge.build import Source
