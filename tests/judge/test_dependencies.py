@@ -374,7 +374,7 @@ def test_a_sandbox_shows_the_libraries_that_a_source_names_and_nothing_else(benc
 
 
 DRIVERS = {
-    "python3": ("py", "import sys\nfrom task import f\nprint(f())", "def f(): return %d"),
+    "python3": ("py", "import sys, re\nfrom task import f\nprint(f())", "def f(): return %d"),
     "node": ("js", "console.log(require('./task'))", "module.exports = %d"),
     "fpc": ("pas", "uses math, task; begin write(N) end.", "unit task; interface const N = %d; implementation end."),
     "rustc": ("rs", 'mod task;\nfn main() { print!("{}", task::N); }', "pub const N: i32 = %d;"),
@@ -394,6 +394,12 @@ def test_a_java_grader_never_takes_a_neighbour_for_the_solution(bench):
     grader = bench.write("grader.java", "class grader { public static void main(String[] a) { new Task(); } }")
     bench.write("Task.java", "class Task {}")
     assert "Task" in bench.build("Wrong.java", "class Wrong {}", overlay={grader.name: grader}).build.output
+
+
+def test_a_grader_that_computes_the_name_never_finds_a_neighbour(bench):
+    grader = bench.write("grader.py", "__import__('task')")
+    bench.write("task.py", "")
+    assert bench.judge(bench.build("wrong.py", "", overlay={grader.name: grader})).verdict == "RE"
 
 
 def test_a_grader_that_could_mean_either_of_two_modules_is_refused(bench):

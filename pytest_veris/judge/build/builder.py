@@ -87,7 +87,7 @@ class _Building:
         texts = [staged.files[name] for name in staged.sources]
         self._is_known = language.lists_reads or bool(language.reaches_out and not language.reaches_out_of(texts))
         # Headers are found beside a source even if it stands alone: packages share them that way.
-        self._is_apart = is_confined or (staged.stands_alone and "{origin}" not in language.dependencies)
+        self._is_apart = is_confined or (staged.stands_alone and bool(language.imports))
         if is_confined:
             staged.add_libraries(named_by(texts, surroundings(staged.origin, language), language))
         elif not staged.stands_alone and (not self._is_known or (language.in_place and not staged.is_as_saved())):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -43,6 +44,7 @@ class Compilation:
             return self._step([str(self._home / "build")])
         if language.gather and not self._step(fill(language.gather, self._values())):
             self.listing.is_complete = False
+            self._copy_needs()
         succeeded = not language.compile or self._compile()
         if len(self._staged.sources) + sum(language.owns(Path(path)) for path in self._named) > 1:
             self._list_each_source()
@@ -53,7 +55,8 @@ class Compilation:
         if listing.folders:
             name = self._language.search_variables[0]
             real = [entry for entry in search.get(name, []) if entry not in listing.folders or not listing.is_complete]
-            search[name] = [*(staged.name_of(folder) or folder for folder in listing.folders), *real]
+            copies = (staged.name_of(folder) or folder for folder in listing.folders)
+            search[name] = [*filter(self._is_laid_out, copies), *real]
         main_class = ""
         if "{class}" in self._language.run:
             main_class = self._source.entry or jvm.main_class(self._home, staged.main) or ""
@@ -69,7 +72,7 @@ class Compilation:
 
     def dependencies(self) -> Dependencies:
         language, listing, staged = self._language, self.listing, self._staged
-        libraries = (str(path) for name, path in staged.originals.items() if name not in staged.own)
+        libraries = (str(x) for name, x in staged.originals.items() if name not in staged.own and language.is_code(x))
         paths = {*self._outside(listing.read), *self._named, *(libraries if listing.is_complete else ())}
         folders = [path for path in self._steps.flags.paths if path not in self._named]
         folders += [] if self._is_apart else [str(staged.origin), *self._source_roots()]
@@ -81,11 +84,17 @@ class Compilation:
         is_opaque = any(path.endswith((".class", ".ppu")) for path in users)
         if is_opaque or language.reaches_out_of([*texts, flags] if flags else texts):
             listing.is_complete = False
+        # Otherwise a file in the source's folder may have been reached by a path that would not move with it.
+        is_named = any(os.fsencode(staged.origin) in text for text in texts)
+        listing.is_portable &= not (self._steps.flags.paths or is_named or sys.platform == "win32")
         # A script lists the files that it looked for in vain; a compiler does not.
         searched = [] if language.lists_needs else [*folders, *map(os.path.dirname, users), SHARED_HEADERS]
         tested = (os.fsdecode(name) for text in texts for name in TESTED_HEADER.findall(text))
         names, searched = ([self._relative(path) for path in each] for each in (paths, searched))
         return Dependencies.of(staged.origin, names, searched, tested, language.extensions, listing.variables)
+
+    def _is_laid_out(self, name: str) -> bool:
+        return os.path.isabs(name) or Path(os.path.normpath(self._home / name)).is_relative_to(self._draft)
 
     def _compile(self) -> bool:
         language, flags, tools = self._language, self._steps.flags, self._tools

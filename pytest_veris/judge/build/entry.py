@@ -61,7 +61,7 @@ def name_for_driver(language: Language, files: Files, own: str, driver: str) -> 
     if Path(own).stem in wanted:
         return own
     provided = {Path(name).parts[0].partition(".")[0] for name in files} | _modules(language, files[own])
-    wanted -= provided | (sys.stdlib_module_names if language.owns(Path("a.py")) else set())
+    wanted -= provided | ({*sys.stdlib_module_names, "numpy", "scipy"} if language.owns(Path("a.py")) else set())
     if len(wanted) > 1:
         raise SetupError(
             f"Cannot tell whether {driver} expects {own} as {' or as '.join(sorted(wanted))}.\n"
@@ -70,10 +70,13 @@ def name_for_driver(language: Language, files: Files, own: str, driver: str) -> 
     return wanted.pop() + Path(own).suffix if wanted else own
 
 
-def is_called_by(driver: bytes, solution: bytes) -> bool:
-    """Whether the driver names one of the solution's classes."""
-    classes = re.findall(rb"\b(?:class|interface|enum|record)\s+(\w+)", solution)
-    return not set(classes).isdisjoint(re.findall(rb"\w+", driver))
+def is_called(language: Language, files: Files, own: str) -> bool:
+    """Whether another file names the solution's module, or one of its classes."""
+    names = {Path(own).stem.lower()}
+    if language.names_file_after_class:
+        names = set(re.findall(r"\b(?:class|interface|enum|record)\s+(\w+)", _text(files[own]).lower()))
+    others = " ".join(_text(data) for name, data in files.items() if name != own).lower()
+    return any(re.search(rf"\b{re.escape(name)}\b", others) for name in names)
 
 
 def _modules(language: Language, data: bytes) -> set[str]:

@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pytest_veris.errors import SetupError
+from msgspec.structs import replace
+
+from pytest_veris.errors import JudgeError, SetupError
 from pytest_veris.files.cache import digest, file_digest
 from pytest_veris.files.scratch import remove
 
@@ -23,6 +26,9 @@ GO_FILES = (
     "{{with .Module}}{{.GoMod}}\n{{end}}{{end}}"
 )
 LOCK = "Cargo.lock"
+TIME_LIMIT = 900
+"""The first build may have to fetch and compile every dependency."""
+NO_NETWORK = re.compile(r"Could not resolve host|failed to download|dial tcp|module lookup disabled")
 
 
 def manifest_of(source: Source) -> Path | None:
@@ -49,7 +55,7 @@ class _Project:
         self._tools, self._source, self._manifest = tools, source, manifest
         self._path = Path(os.path.abspath(source.path))
         self._origin = self._path if self._path.is_dir() else self._path.parent
-        self._steps = Steps(tools, source, self._origin)
+        self._steps = Steps(tools, replace(source, time_limit=TIME_LIMIT), self._origin)
         self.folder = tools.folder / "projects" / digest(manifest)
 
     def program(self) -> Program | None:
@@ -60,6 +66,8 @@ class _Project:
 
     def _program(self, binary: Path | None, output: str, files: list[str]) -> Program:
         """It is known by its binary, so results are remembered exactly as long as the tool makes the same one."""
+        if not binary and NO_NETWORK.search(output):
+            raise JudgeError(f"cannot fetch what {self._path.name} depends on:\n{readable(output)}")
         cache, files = self._tools.cache, [*filter(os.path.isfile, [str(self._path), *files]), str(self._manifest)]
         key = digest("project", file_digest(binary) if binary else output)
         cached = bool(binary and cache.find(key))
@@ -95,7 +103,8 @@ class _Cargo(_Project):
             return None
         succeeded, output = self._run([cargo, "metadata", "--no-deps", "--format-version=1"])
         if not succeeded:
-            return self._program(None, output, [])
+            is_part = self._path.is_dir() or self._path.is_relative_to(self._manifest.with_name("src"))
+            return self._program(None, output, []) if is_part else None
         metadata = _messages(output)[0]
         if not (chosen := self._target(metadata)):
             return None

@@ -109,13 +109,13 @@ class Staged:
 
     def _rename_for(self, driver: str, own: str) -> str:
         language = self._source.language
-        if language.names_file_after_class and not entry.is_called_by(self.files[driver], self.files[own]):
-            self.stands_alone = True  # or a neighbour with the right class would be judged in its place
         name = entry.name_for_driver(language, self.files, own, driver)
         if name != own and name not in self.files:
             self.files = {name: self.files.pop(own), **self.files}
             self.originals = {name: self.originals.pop(own), **self.originals}
-            return name
+            own = name
+        if language.imports and not entry.is_called(language, self.files, own):
+            self.stands_alone = True  # or the driver might find a neighbour, which would be judged in its place
         return own
 
     def _fixed_main(self) -> str | None:
