@@ -8,6 +8,7 @@ import argparse
 import io
 import json
 import random
+import shlex
 import subprocess
 import sys
 import tarfile
@@ -59,7 +60,8 @@ def python_class() -> tuple[dict, dict, list]:
         "large": {"input": "246.9\n5\n", "numeric_match": [1234.5], "point_val": 20},
         "cases": {"cases": "cases", "point_val": 30},
         "units": {
-            "command": "python3 -m pytest -q --disable-plugin-autoload test_total.py --junitxml=units.xml",
+            "command": f"{shlex.quote(sys.executable)} -m pytest -q --disable-plugin-autoload",
+            "args": ["test_total.py", "--junitxml=units.xml"],
             "instructor_files": ["test_total.py"],
             "junit_xml": "units.xml",
             "hidden": True,

@@ -70,12 +70,10 @@ def expand(check: SkeletonTest, words: Sequence[str], folder: Path) -> list[str]
 
 
 def called(words: Sequence[str]) -> list[str]:
-    """The programs that do a command's work, by their bare names. A shell that is given a script is not one."""
-    script = _script_index(words)
-    if script is None:
-        return [Path(words[0]).name]
+    """The programs that a command or its script starts, installed ones by their bare names."""
+    script = _script_index(words) or 0
     starts = re.findall(rf"{COMMAND_START}\s*([^\s|;&()`<>{{}}]+)", "".join(words[script : script + 1]), re.MULTILINE)
-    return [Path(word).name for word in starts]
+    return [Path(word).name if os.path.isabs(word) else word for word in (starts if script else words[:1])]
 
 
 def mentioned(words: Sequence[str]) -> list[str]:

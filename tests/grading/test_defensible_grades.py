@@ -73,6 +73,13 @@ def test_a_program_that_was_built_under_another_name_never_ran(grade):
     assert grade({"build": {}, "run": {"command": "./sorter"}}, students).scores == {"a": 2, "b": None, "c": 0}
 
 
+def test_a_script_may_change_folder_or_bring_its_own_source(grade, project):
+    project.write({"harness.sh": "sh src/x.sh"})
+    scripts = {"cd": "cd src && sh x.sh", "cp": f"cp {project.path}/harness.sh . && sh harness.sh"}
+    tests = {name: {"command": "sh -c", "args": [script]} for name, script in scripts.items()}
+    assert grade(tests, {"a/src/x.sh": "", "b/src/x.sh": "exit 1"}).scores == {"a": 2, "b": 0}
+
+
 def test_a_folder_of_cases_with_feedback(grade, project):
     project.cases({"1": ("1\n", "2\n"), "2": ("2\r\n", "4\r\n"), "3": ("-3\n", "-6\n")}, "cases")
     project.cases({"1": ("1234\n", "2468\n")}, "secret")

@@ -103,6 +103,7 @@ def test_a_repair_is_made_and_said(take, command, files, repaired):
         (PYTHON, ["hw2.py", "test_hw1.py"]),
         ("python3 %s", ["part-1.py", "part-2.py"]),
         ("make", {"makefile": "hw: hw-1.c", "hw-1.c": ""}),
+        ("make -C src", ["src/Makefile"]),
         ("unzip %s", ["a.zip"]),
         ("java p.Main", ["p/Main.java"]),
         ("javac Main.java", {"main.java": "public class main {}"}),

@@ -25,7 +25,7 @@ from .working_copy import WorkingCopy
 
 # None of these runs a student's code, so what they do to the files is what the teacher wants.
 TEACHERS_TOOLS = {
-    *("sed", "perl", "awk", "tr", "iconv", "dos2unix", "patch", "cp", "mv", "rm", "ln", "mkdir", "touch", "chmod"),
+    *("sed", "tr", "iconv", "dos2unix", "patch", "cp", "mv", "rm", "ln", "mkdir", "touch", "chmod"),
     *("cat", "echo", "printf", "cd", "test", "true", "tar", "unzip", "gcc", "g++", "cc", "clang", "clang++", "javac"),
 }
 

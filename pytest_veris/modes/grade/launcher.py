@@ -22,6 +22,7 @@ DEFAULT_TIMEOUT = 60
 FILE_BYTES, FOLDER_BYTES, STACK_BYTES = 64 * MIB, 1024 * MIB, 8 * MIB
 # What a shell or a version manager's shim says of a program.
 NOT_FOUND = re.compile(r": ([\w.+-]{1,80}): (?:command )?not found")
+RUNS_PYTEST = re.compile(r"\bpytest(?:\s|$)")
 
 
 class UnstartedError(Exception):
@@ -88,6 +89,9 @@ class Launcher:
         roomy = replace(limits, output=max(limits.output, FILE_BYTES))  # a file may be larger than the output
         merges = isinstance(given, str)
         command = Command(argv=argv, folder=copy.folder, limits=roomy, stdin=stdin, stdout=stdout, merge_stderr=merges)
+        if RUNS_PYTEST.search(line := " ".join(argv)) and "--veris" not in line:
+            # An inner pytest has no use for this plugin, whose source the sandbox may hide.
+            command = replace(command, environment={"PYTEST_ADDOPTS": "-p no:veris"})
         run = self._environment.runner.run(self._environment.confine(command))
         with open(stdout, "rb") as file:
             printed = file.read(min(run.printed, limits.output))

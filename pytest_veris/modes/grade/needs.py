@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from pytest_veris.skeleton import words
 from pytest_veris.skeleton.model import Skeleton, SkeletonTest
 
-OTHER_SOURCES = {".h", ".hh", ".hpp", ".s", ".asm", ".rb", ".pl", ".php", ".r", ".sql", ".ts", ".scala", ".ml", ".rkt"}
+OTHER_SOURCES = ".h .hh .hpp .s .asm .bash .rb .pl .php .r .sql .ts .lua .swift .scala .ml .rkt"
 MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
 FILE_NAME = re.compile(r"(?!-)[\w .*/-]*[\w*]\.[A-Za-z][\w+]*")
 
@@ -18,7 +18,7 @@ class Needs:
     def __init__(self, skeleton: Skeleton, extensions: Iterable[str], provided: Collection[str]) -> None:
         """`provided` are the instructor's files."""
         self.skeleton, self._provided = skeleton, provided
-        self._suffixes = {*map(str.lower, extensions), *OTHER_SOURCES} - {".exe"}
+        self._suffixes = {*map(str.lower, extensions), *OTHER_SOURCES.split()} - {".exe"}
         templates = {check.name: words.template(check) for check in skeleton.tests}
         self.mentioned = {name: words.mentioned(template) for name, template in templates.items()}
         self.called = {name: words.called(template) for name, template in templates.items()}
@@ -30,7 +30,8 @@ class Needs:
         """By test, the names and patterns in its command that look like a student's files."""
         named = [name for each in self.files.values() for name in each]
         targets = [os.path.normpath(check.target_file) for check in skeleton.tests if check.target_file]
-        makefile = MAKEFILES[:1] if "make" in self.programs else ()
+        makes = any("make" in self.called[name] and self._stays_on_top(name) for name in templates)
+        makefile = MAKEFILES[:1] if makes else ()
         wanted = [*skeleton.required_files, *targets, *filter(self.is_source, named), *makefile]
         self.wanted = [name for name in dict.fromkeys(wanted) if self.is_students(name)]
         """What a submission should hold."""
@@ -56,7 +57,15 @@ class Needs:
             for before, word in pairwise(["", *self.mentioned[check.name]])
         )
         is_file = FILE_NAME.fullmatch
-        return [name for name in dict.fromkeys(names) if is_file(name) and self.is_students(name)]
+        found = [name for name in dict.fromkeys(names) if is_file(name) and self.is_students(name)]
+        return found if self._stays_on_top(check.name) else []
+
+    def _stays_on_top(self, test: str) -> bool:
+        """Otherwise there is no telling where the names in its command lead."""
+        called, mentioned = self.called[test], self.mentioned[test]
+        return "cd" not in called and not (
+            "make" in called and any(each.startswith(("-C", "-f")) for each in mentioned)
+        )
 
 
 def fits(name: str, wanted: str) -> bool:

@@ -15,7 +15,7 @@ from .submissions import StudentWork, beginning
 RUNS_CODE = re.compile(
     r"(?:python|pypy|gcc|g\+\+|clang|clang\+\+)[0-9.-]*|cc|c\+\+|javac?|node|ruby|rustc|go|(?:ba)?sh"
 )
-NOT_THERE = re.compile(r"No such file|not found|can(?:not|'t) (?:open|find)|Invalid filename", re.IGNORECASE)
+NOT_THERE = re.compile(r"No such file|not found|can(?:not|'t) open|Cannot find module|Invalid filename", re.IGNORECASE)
 MAKE_LACKS_PROGRAM = re.compile(
     r"^\S+: (?:(?:line )?[0-9]+: )?([^\s:.][^\s:]*): (?:No such file or directory|(?:[Cc]ommand )?not found)\n"
     r"make\S*: \*\*\* .*Error 127",
@@ -53,7 +53,7 @@ class Inquest:
 
     def missed(self, said: str, is_doubtful: bool) -> list[str]:
         """A word such as stdio.h need not be a file, so it takes a complaint, or no source at all."""
-        if not self._absent:
+        if not (absent := [name for name in self._absent if not _exists(self._folder, name)]):
             return []
         needs, called = self._needs, self._needs.called[self._check.name]
         by_tools = "\n".join(missed_files(called).findall(said))
@@ -61,10 +61,10 @@ class Inquest:
         sources = [name for name in self._names if needs.is_source(name) or name == self._target]
         program = needs.mentioned[self._check.name][0]
         runs_own = program.startswith("./") and not needs.is_source(program)
-        has_none = is_doubtful and not runs_own and all(name in self._absent for name in sources)
+        has_none = is_doubtful and not runs_own and all(name in absent for name in sources)
         return [
             name
-            for name in self._absent
+            for name in absent
             if name in by_tools
             or (name == self._target and self._is_target_named)
             or (needs.is_source(name) and (has_none or name in by_anyone))
@@ -93,7 +93,7 @@ class Inquest:
         if found := MAKE_LACKS_PROGRAM.search(said):
             return f"the Makefile calls {found[1]}, which this machine lacks"
         if found := MAKE_LACKS_FILE.search(said):
-            if not any(_exists(self._folder, name) for name in MAKEFILES):
+            if not any(_exists(self._folder, f"**/{name}") for name in MAKEFILES):
                 return f"Makefile is missing; submitted {some(list(self._work.files))}"
             if found[1]:
                 return f"make needs {found[1]}, which is missing"
@@ -109,4 +109,8 @@ class Inquest:
 
 
 def _exists(folder: Path, name: str) -> bool:
-    return any(folder.glob(name)) if words.PATTERN.fullmatch(name) else os.path.lexists(folder / name)
+    return (
+        any(folder.glob(name))
+        if name.startswith("**/") or words.PATTERN.fullmatch(name)
+        else os.path.lexists(folder / name)
+    )
