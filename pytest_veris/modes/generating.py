@@ -49,9 +49,10 @@ class Writer:
             self._keep_ledger()
 
     def remove_leftovers(self) -> None:
-        """Files that veris wrote, and that the package no longer declares."""
+        """Files that veris wrote, and that the package no longer declares. If it declares none, they are its data."""
+        is_generated = any(case.recipe for case in self._problem.cases)
         for name in sorted(self._ledger.keys() - self._wanted):
-            if self._is_ours(path := self._root / name):
+            if is_generated and self._is_ours(path := self._root / name):
                 path.unlink()
                 self.removed.append(name)
             del self._ledger[name]

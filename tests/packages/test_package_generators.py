@@ -223,6 +223,8 @@ def test_the_command_replaces_and_removes_only_its_own_files(planned, capsys):
     (root / "data/secret/b.in").unlink()
     assert main(["generate", str(root)]) == 0
     assert written(root) == {"a.in": "5\n", "a.ans": "10\n", "b.in": "6\n", "b.ans": "12\n"}
+    (root / MANIFEST).unlink()
+    assert (main(["generate", str(root)]), len(written(root))) == (0, 4)
 
 
 def test_the_command_answers_valid_inputs_that_were_made_by_hand(package, capsys):

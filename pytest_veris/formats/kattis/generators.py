@@ -92,6 +92,7 @@ class _Planner:
         self._known: dict[str, list[list[Path]]] = defaultdict(list)
         """For each key, the cases of each entry that has it."""
         self._origins: dict[Path, Path] = {}
+        self._seeded: set[Recipe] = set()
         self._numbers = itertools.count(1)
         numbered = sum(1 for _ in itertools.islice(self._numbered_cases(top), MAX_CASES + 1))
         self._width = len(str(numbered))
@@ -181,7 +182,8 @@ class _Planner:
         except ValueError as error:
             self._files.errors.append(str(self._fault(where, str(error))))
             return []
-        if seeded and all(seeded != other for other in self._plan.seeded.values()):
+        if seeded and seeded not in self._seeded:
+            self._seeded.add(seeded)
             self._plan.seeded[path] = seeded
         self._origins[path] = path
         self._add(path, recipe)
