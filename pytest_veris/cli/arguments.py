@@ -3,17 +3,20 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pytest
 
-from pytest_veris.formats.locate import find_packages
+from pytest_veris.files.suffixes import is_archive
+from pytest_veris.formats.locate import enclosing_package, find_packages
 from pytest_veris.options import OPTIONS
 
+if TYPE_CHECKING:
+    from pytest_veris.formats.survey import Survey
+
 SHORTENED = {option.flag.replace("veris-", ""): option for option in OPTIONS}
-ARCHIVE = re.compile(r".*\.(zip|kpp|tgz|tar(\.\w+)?)", re.IGNORECASE)
 OWN_TEST = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test)\.py(::.*)?")
 
 
@@ -72,7 +75,8 @@ def _paths(words: list[_Word]) -> list[_Word]:
 
 def _positional(words: list[_Word]) -> tuple[object, ...]:
     try:
-        pytest.main([*words], plugins=[_Parser()])
+        # An ini file can name plugins, and the one nearest to these paths may be a stranger's.
+        pytest.main([*words, "-c", os.devnull], plugins=[_Parser()])
     except _ParsedError as parsed:
         return parsed.args
     raise SystemExit(pytest.ExitCode.USAGE_ERROR)  # pytest has said why
@@ -97,16 +101,15 @@ def _roles(paths: list[str], flags: set[str]) -> list[str]:
 
 def _is_data(word: str) -> bool:
     is_mistyped_folder = not Path(word).suffix and not os.path.isfile(word)
-    return os.path.isdir(word) or bool(ARCHIVE.fullmatch(word)) or is_mistyped_folder
+    return os.path.isdir(word) or is_archive(Path(word)) or is_mistyped_folder
 
 
 def _is_only_packages(path: Path) -> bool:
     if not path.is_dir():
-        return path.is_file() and bool(ARCHIVE.fullmatch(path.name))
-    from pytest_veris.formats.survey import Survey
-    from pytest_veris.judge.build.languages import Languages
-
-    survey = Survey(path.absolute(), Languages())
+        return path.is_file() and is_archive(path)
+    if enclosing_package(path := Path(os.path.abspath(path))) == path:
+        return True
+    survey = _survey(path)
     if survey.programs or survey.has_data:
         return False
     return bool(survey.packages or find_packages(path, None))
@@ -114,11 +117,16 @@ def _is_only_packages(path: Path) -> bool:
 
 def _are_problems(paths: list[str]) -> bool:
     """In `veris a b`, each folder has a solution and cases, so `b` is not the data for `a`."""
-    with suppress(OSError):
-        if len(paths) > 1 and all(map(os.path.isdir, paths)):
-            from pytest_veris.formats.survey import Survey
-            from pytest_veris.judge.build.languages import Languages
+    surveys = (_survey(Path(os.path.abspath(path))) for path in paths)
+    return (
+        len(paths) > 1
+        and all(map(os.path.isdir, paths))
+        and all(x.packages or (x.programs and x.has_data) for x in surveys)
+    )
 
-            surveys = (Survey(Path(path).absolute(), Languages()) for path in paths)
-            return all(each.packages or (each.programs and each.has_data) for each in surveys)
-    return False
+
+def _survey(folder: Path) -> "Survey":
+    from pytest_veris.formats.survey import Survey
+    from pytest_veris.judge.build.languages import Languages
+
+    return Survey(folder, Languages())

@@ -38,13 +38,26 @@ def _read_nearest(request: Request) -> Problem:
     try:
         near = _read_data(request)
     except NoCasesError:
-        if above := _read_above(request):
-            return above
+        if other := _read_as_variant(request) or _read_above(request):
+            return other
         raise
     is_idle = request.needs_answers and near.format == "folder" and not any(case.answer for case in near.cases)
     if is_idle and (above := _read_above(request)) and any(case.answer for case in above.cases):
         return above
     return near
+
+
+def _read_as_variant(request: Request) -> Problem | None:
+    """A format may file cases under one source's exact name. `a_slow.py` then has those of `a.cpp`."""
+    solution = request.solutions[0]
+    name = problem_name(solution.stem)
+    for other in request.once(("beside", solution.parent), lambda: sorted(solution.parent.iterdir())) if name else ():
+        if other != solution and other.suffix in request.source_extensions and problem_name(other.stem) == name:
+            variant = replace(request, solutions=[other])
+            if reader := next((each for each in DATA_FORMATS[:-1] if each.detect(variant)), None):
+                with suppress(NoCasesError):
+                    return reader.read(variant)
+    return None
 
 
 def _read_above(request: Request) -> Problem | None:

@@ -106,7 +106,7 @@ def _packages(top: Path, files: list[str]) -> list[Path]:
     for path in files:
         if os.path.basename(path) in MANIFESTS or path.lower().endswith((".zip", ".kpp")):
             place = top / (os.path.dirname(path) if os.path.basename(path) in MANIFESTS else path)
-            is_draft = (place / "submissions").is_dir() or (place / "generators").is_dir()
+            is_draft = any((place / name).exists() for name in ("submissions", "generators", "problem.xml"))
             found |= {place} if is_draft or enclosing_package(place) == place else set()
         elif old := re.match(r"(|.*/)submissions/accepted/", path):
             found |= {top / old[1]} if (top / old[1] / "data/secret").is_dir() else set()

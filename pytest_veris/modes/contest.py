@@ -15,9 +15,9 @@ from pytest_veris.formats.survey import Survey
 from pytest_veris.judge.jury.sources import canonical
 from pytest_veris.problem.cases import natural_key
 from pytest_veris.problem.model import Problem
-from pytest_veris.results.case import Verdict
 from pytest_veris.results.run import ItemResult
 from pytest_veris.results.solution import SolutionResult
+from pytest_veris.text import some
 
 from .entrants import Entrant
 from .judging import JudgeMode
@@ -101,7 +101,7 @@ class ContestMode(JudgeMode):
         except NoCasesError:
             self._leave_out(NO_CASES, [entrant.path])
         except (SetupError, JudgeError) as error:
-            result = SolutionResult(path=label, errors=[str(error)], verdict=Verdict.IE, complete=True)
+            result = SolutionResult(path=label, errors=[str(error)])
             self._add_errors(self.add(result))
 
     def _why_no_solution(self, entrant: Entrant) -> str:
@@ -145,6 +145,15 @@ class ContestMode(JudgeMode):
 
     def _remembers(self, problems: Iterable[Problem]) -> bool:
         return bool(self._packages) or super()._remembers(problems)
+
+
+def plain_problems_beside(packages: Path, context: Context) -> list[str]:
+    """A note for a run that verifies a folder's packages, and nothing else in it."""
+    survey = Survey(packages, context.environment.languages)
+    if not (survey.packages and survey.programs and survey.has_data):
+        return []
+    names = some([context.label(path) for path in survey.programs])
+    return [f"Not judged, as they lie in no package: {names}. --veris-solution={context.label(packages)} judges all."]
 
 
 def _holds_problem(folder: Path, survey: Survey) -> bool:

@@ -63,6 +63,8 @@ class JudgeMode(Mode):
 
     def record(self, job: Job, result: ItemResult) -> None:
         solution = self.solutions[job.group]
+        if job.group not in self._runs:  # It has no problem to be judged on.
+            solution.verdict, solution.complete = Verdict.IE, True
         # Under xdist each worker builds for itself.
         if result.build and self._versions.setdefault(job.group, result.build.version) != result.build.version:
             solution.errors[:] = dict.fromkeys([*solution.errors, fault := f"{job.group} {SAVED}"])
@@ -141,7 +143,7 @@ class JudgeMode(Mode):
         result, context = run.result, run.assignment.context
         settings = context.settings
         self._runs[result.path] = run
-        if run.cases:
+        if run.cases or result.errors:
             self.add(result)
         self._add_errors(result)
         chosen, numbered = {case_called(name, result.case_names) for name in settings.case}, list(enumerate(run.cases))

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from pytest_veris.errors import SetupError
 from pytest_veris.formats.request import Request
 from pytest_veris.judge.build import Source
+from pytest_veris.judge.build.languages import Languages
 from pytest_veris.judge.check import DiffChecker, EpsilonChecker, NoChecker, TokenChecker
 from pytest_veris.judge.jury.loaded import LoadedProblem
 from pytest_veris.problem.cases import Case, Code
@@ -43,6 +44,7 @@ def request_for(context: Context) -> Request:
 def solution_source(path: Path, settings: Settings, loaded: LoadedProblem) -> Source:
     """A user's solution, built as the problem builds its own."""
     languages, jury = loaded.environment.languages, [each.source for each in loaded.problem.submissions]
+    languages = Languages([settings.languages]) if settings.languages else languages  # a problem may have its own
     language = languages.named(settings.language) if settings.language else languages.of(path)
     if settings.flags and "{flags}" not in language.compile + language.run:
         raise SetupError(f"--veris-flags cannot apply to {path.name}: {language.title} takes no flags.")

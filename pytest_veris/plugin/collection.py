@@ -79,6 +79,7 @@ class JobCollection:
         config = self._config
         is_named = config.args and config.args_source == pytest.Config.ArgsSource.ARGS and not config.getoption("lf", 0)
         folders = [word for word in config.args if os.path.isdir(word) and not os.path.samefile(word, ".")]
+        is_named = is_named and config.option.veris_solution and not self._mode.settings.data
         if is_named and folders and not session.testsfailed and all(isinstance(item, JobItem) for item in items):
             raise pytest.UsageError(visible(f"{folders[0]} holds no tests. If it is data, use --veris-data."))
         left_out = [item for item in items if isinstance(item, JobItem) and not self._is_wanted(item.job)]

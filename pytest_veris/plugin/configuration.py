@@ -48,7 +48,7 @@ class Configuration:
         self._from_file = _from_file(config)
         self.ini = config.inipath if self._from_file else None
         self.settings = self._under(self._from_file, self.ini)
-        self._own = functools.cache(self._find_own)
+        self._nearest_ini = functools.cache(lambda folder: next(ini_files(folder), None))
         self._refuse_idle_options()
 
     @property
@@ -73,14 +73,17 @@ class Configuration:
         places = [data if data.is_dir() else data.parent] if data else []
         # Code that needs the sandbox must not choose its own checker.
         places += [solution if solution.is_dir() else solution.parent] * (self.settings.sandbox != "on")
-        return next(filter(None, map(self._own, places)), (self.settings, self.ini))
+        # Started in `a`, pytest reads a's ini file, which says nothing about `../b/sol.py`.
+        is_elsewhere = self.ini is not None and not solution.is_relative_to(self.ini.parent)
+        is_foreign = is_elsewhere and "solution" in self._chosen and not (self.settings.data or self.settings.package)
+        if self._config.option.inifilename:
+            return self.settings, self.ini
+        for path, given in filter(None, map(self._nearest_ini, places)):
+            if is_foreign or not (self.ini and self.ini.parent.is_relative_to(path.parent)):
+                return self._under_own(given, path), path
+        return (self._under_own({}, None), None) if is_foreign else (self.settings, self.ini)
 
-    def _find_own(self, folder: Path) -> tuple[Settings, Path] | None:
-        if self._config.option.inifilename or not (found := next(ini_files(folder), None)):
-            return None
-        (path, given), ours = found, self.ini
-        if path == self._config.inipath or (ours and ours.parent.is_relative_to(path.parent)):
-            return None
+    def _under_own(self, given: dict[Option, Any], path: Path | None) -> Settings:
         forced = {word.partition("=")[0] for word in self._config.option.override_ini or ()}
         given = {option: text for option, text in given.items() if option.name not in OF_THE_RUN}
         given |= {option: text for option, text in self._from_file.items() if option.key in forced}
@@ -89,7 +92,7 @@ class Configuration:
         except SetupError as error:
             raise SetupError(f"{path}: {error}") from error
         sandbox = "on" if self.settings.sandbox == "on" else settings.sandbox
-        return replace(settings, sandbox=sandbox, **{name: getattr(self.settings, name) for name in OF_THE_RUN}), path
+        return replace(settings, sandbox=sandbox, **{name: getattr(self.settings, name) for name in OF_THE_RUN})
 
     def _under(self, given: dict[Option, Any], ini: Path | None) -> Settings:
         values = read_values(_without_overruled(given, self._chosen), ini.parent if ini else self._folder, True)

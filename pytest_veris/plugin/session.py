@@ -9,11 +9,13 @@ import pytest
 
 from pytest_veris.errors import SetupError
 from pytest_veris.files.serialization import pack, unpack
+from pytest_veris.formats.locate import enclosing_package
 from pytest_veris.judge.environment import Environment
 from pytest_veris.judge.run import Limits
 from pytest_veris.judge.run.scheduler import default_jobs
 from pytest_veris.modes.choice import make_mode
 from pytest_veris.modes.mode import Context
+from pytest_veris.options import PACKAGE
 from pytest_veris.results.run import ItemResult
 from pytest_veris.settings import Settings
 from pytest_veris.text import quoted, visible
@@ -56,6 +58,10 @@ class VerisSession:
                 command_folder=configuration.command_folder,
             )
         )
+        if settings.use == PACKAGE and settings.package and not enclosing_package(settings.package):
+            from pytest_veris.modes.contest import plain_problems_beside
+
+            mode.run.notes += plain_problems_beside(settings.package, mode.context) if settings.package.is_dir() else []
         if config.getoption("dist", "no") != "no" and not is_worker:
             self._await_builds()  # so that the workers find them in the cache
             mode.run.notes += ["Under xdist, its workers replace --veris-jobs."] if settings.jobs else []

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 import pytest
@@ -16,7 +17,7 @@ from pytest_veris.report.summary import grounds, tally, times
 from pytest_veris.report.terminal import grid
 from pytest_veris.report.terminal.conclusion import conclusion_lines
 from pytest_veris.report.terminal.failure import explain_case
-from pytest_veris.results.case import Verdict
+from pytest_veris.results.case import CaseResult, Verdict
 from pytest_veris.results.solution import SolutionResult
 from pytest_veris.text import plural, quoted, seconds, size, some, visible
 
@@ -45,7 +46,7 @@ class Terminal:
         has_unicode = (getattr(sys.stdout, "encoding", None) or "").lower().startswith("utf")
         self._style = Style(writer.fullwidth, writer.hasmarkup, has_unicode) if writer else Style()
         self._progress = ""
-        self._is_drawing = False
+        self._is_drawing = self._has_grids = False
         self._unprinted: list[SolutionResult] = []
         self._logged = time.monotonic()
         self._has_ended = False
@@ -75,7 +76,7 @@ class Terminal:
         self._is_drawing = self._reporter.verbosity == 0 and not self._config.option.collectonly and not has_own_tests
         if not self._is_drawing:
             return (yield)
-        self._session = session
+        self._session, self._has_grids = session, True
         self._reporter.showfspath = False
         run = self._mode.run
         is_long = run.is_contest and len(run.solutions) > MOST_GRIDS
@@ -132,16 +133,20 @@ class Terminal:
         yield
         option.tbstyle = style
         if not option.collectonly:
-            self._print_commands()
+            self._print_grounds()
             self._print_unchecked(is_shown=style != "no")
             self._print(["", *conclusion_lines(self._mode.run, self._style)])
 
-    def _print_commands(self) -> None:
-        """With -v there are no grids, so the grounds of each verdict are said here."""
-        for each in self._mode.run.solutions if self._reporter.verbosity > 0 and self._mode.run.is_judging else ():
+    def _print_grounds(self) -> None:
+        """For a run that had no grids to say them. With -v, the build's commands too."""
+        run, is_verbose = self._mode.run, self._reporter.verbosity > 0
+        is_due = is_verbose or not (self._has_grids or run.is_contest or self._reporter.verbosity)
+        for each in run.solutions if is_due and run.is_judging else ():
             if each.data and each.build:
-                lines = [self._style.join(quoted(each.path), *grounds(each)), *map(quoted, each.build.commands)]
-                self._print(["", *map(self._style.dim, lines)])
+                commands = map(quoted, each.build.commands if is_verbose else ())
+                self._print(
+                    ["", *map(self._style.dim, [self._style.join(quoted(each.path), *grounds(each)), *commands])]
+                )
 
     def _print_unchecked(self, is_shown: bool) -> None:
         """Only the user can tell whether these outputs are right."""
@@ -149,10 +154,14 @@ class Terminal:
         for node, case in found[: FAILURES_IN_FULL * (is_shown and not self._mode.run.is_contest)]:
             self._reporter.write_sep("_", node)
             self._print(explain_case(case, self._style))
-        if names := [node if self._mode.run.is_contest else case.name for node, case in found]:
+        if names := [self._unchecked_name(case) for _, case in found]:
             cure = "`veris show CASE output` prints an output, and --veris-write-answers keeps it as the answer."
             note = f"note: Unchecked, for want of an answer: {quoted(some([*dict.fromkeys(names)]))}. {cure}"
             self._print(["", self._style.paint(note, "33")])
+
+    def _unchecked_name(self, case: CaseResult) -> str:
+        is_far = self._mode.run.is_contest and os.path.isabs(case.evidence.input_path)
+        return self._mode.context.label(Path(case.evidence.input_path)) if is_far else case.name
 
     def _worth_showing(self, reports: list[Any]) -> list[Any]:
         """The user's own tests, and the first of ours; among those, each solution's first failure has priority."""

@@ -12,7 +12,7 @@ def problems(run: RunResult) -> dict[str, list[SolutionResult]]:
     for solution in run.solutions:
         if not solution.name and (solution.results or solution.complete):
             found.setdefault(solution.data or "?", []).append(solution)
-    return found
+    return dict(sorted(found.items(), key=lambda pair: pair[0] == "?"))
 
 
 def totals(run: RunResult) -> list[str]:

@@ -23,7 +23,8 @@ def facts(solution: SolutionResult) -> list[str]:
     )
     phrases += ["see its error"] * bool(solution.errors)
     phrases.append(tally(solution))
-    if unchecked := sum(case.verdict is Verdict.UNCHECKED for case in solution.results.values()):
+    unchecked = sum(case.verdict is Verdict.UNCHECKED for case in solution.results.values())
+    if 0 < unchecked < len(solution.results):
         phrases.append(f"{len(solution.results) - unchecked:,} of {len(solution.case_names):,} checked")
     if solution.complete and solution.score is not None:
         phrases.append(f"score {solution.score:g}")

@@ -235,6 +235,11 @@ def test_cph(find, root, prefix):
     assert (contents(data), data.timing.given, data.memory_limit >> 20) == ([("1\n", "2\n")], 1.5, 256)
 
 
+def test_a_variant_shares_the_cases_that_are_filed_under_its_original(find, root):
+    files = {".cph/a.cpp_0a.prob": b'{"tests": [{"input": "1", "output": "2"}]}', "a.cpp": b""}
+    assert contents(find(files, solutions=[root / "a_slow.py"], source_extensions={".cpp"})) == [("1", "2")]
+
+
 def test_dmoj_manifest(find):
     manifest = b"out: same.txt\ntest_cases:\n- {in: p.txt}\n- batched:\n  - {in: q.txt, out: r.txt}\n"
     find("p.txt q.txt r.txt same.txt 1.in 1.out")

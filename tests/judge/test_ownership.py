@@ -54,6 +54,7 @@ p/src/main.rs | p/tests/1 q/tests/1 | tests/1
 r1/a.py | r1/b.py tests/r1/a/1 tests/r1/b/1 tests/r2/a/1 | tests/r1/a/1
 r1/a.py | tests/r2/a/1 | none
 b/sol.py | 1 a/sol.py a/1 | none
+sol.py | a/sol.py a/1 b/sol.py b/1 unsolved/tests/1 | none
 banana.py | banana corgi | unclear
 a.py | b.py a1 b1 1 | unclear
 brute.py | a.py b.py a1 b1 | unclear

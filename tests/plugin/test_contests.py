@@ -58,6 +58,7 @@ def test_a_repository_is_judged_whole_and_what_is_left_is_named(two):
     for text in (done.text, (two.path / "page.html").read_text()):
         assert "4 problems · 6 solutions · 3 AC, 2 WA, 1 IE" in text
         assert "Sources without cases: flat/e.py" in text
+    assert "lie in no package: a/sol.py" in two.run("--veris-package=.", "-k", "configuration").text
 
 
 def test_a_contest_under_xdist_and_again_with_lf(two):
@@ -73,6 +74,13 @@ def test_the_current_folder_is_searched_and_not_its_parent(two, monkeypatch):
     monkeypatch.chdir("a")
     result = two.run("--veris-solution=.", "--veris-json=../report.json")
     assert (result.ret, verdicts(result.report)) == (0, {"sol.py": "AC"})
+
+
+def test_an_ini_file_says_nothing_about_the_problem_next_door(two, monkeypatch):
+    two.write({"a/pytest.ini": "[pytest]\nveris_checker = none\nveris_solution = sol.py"})
+    two.run("a").assert_outcomes(passed=1)
+    monkeypatch.chdir("a")
+    two.run("--veris-solution=../b/sol.py").assert_outcomes(passed=1, failed=1)
 
 
 def test_a_folder_is_one_program_only_if_it_holds_one(project):

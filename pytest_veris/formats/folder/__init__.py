@@ -34,6 +34,7 @@ def read(request: Request, others: Sequence[Case] = ()) -> Problem:
         request = replace(request, path=request.path.parent, only=(request.path.name, *answer_folders))
     pairs = pairs_in(request)
     own, notes = own_paths(request, pairs)
+    own = [path for path in own if not (others and is_scratch(path))]
     if not own and not others and (pairs.answers or pairs.unpaired):
         name, place = request.solutions[0].name, request.label(request.path)
         raise NoCasesError(
@@ -116,11 +117,10 @@ def _remarks(request: Request, pairs: Pairs) -> Iterator[str]:
     if overruled := sorted(pairs.overruled.values()):
         more = f" and {len(overruled) - 1} more like it" if len(overruled) > 1 else ""
         yield f"Ignored {overruled[0]}{more}: a file with a stronger name is the answer."
+    is_alone = len(pairs.answers) == 1 and not (request.was_named or request.contest)
     for path, answer in pairs.answers.items():
-        is_by_hand = answer and (
-            is_scratch(answer) or (len(pairs.answers) == 1 and not (request.was_named or request.contest))
-        )
-        if answer and is_by_hand and "/" not in answer and any(x.role == WEAK_ANSWER for x in read_name(answer)):
+        is_by_hand = answer and "/" not in answer and (is_alone or is_scratch(answer))
+        if answer and is_by_hand and any(each.role == WEAK_ANSWER for each in read_name(answer)):
             yield f"{answer} is taken for the answer to {path}. If the solution wrote it, it proves nothing."
 
 

@@ -103,7 +103,8 @@ class Owners:
         return Groups(near, sources, list(below.values()))
 
     def _may_be_near(self, path: str, sources: set[Name]) -> bool:
-        return any(is_data_folder(label) or words(label) in sources for label in path.split("/")[:-1])
+        folders = path.split("/")[:-1]
+        return self._is_narrowed or is_data_folder(folders[0]) or any(words(each) in sources for each in folders)
 
     def _is_one_problem(self, groups: Groups, name: Name, mine: str | None) -> bool:
         if self._is_far or len(groups.named) > 1:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pytest_veris.errors import SetupError
 from pytest_veris.files.cache import digest, file_digest
+from pytest_veris.files.suffixes import TARS, ZIPS
 from pytest_veris.formats.listing import Listing
 from pytest_veris.formats.request import Request
 
@@ -15,7 +16,7 @@ from .markers import read_folder, read_name
 from .names import is_data_folder, words
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
-ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".7z", ".rar")
+ARCHIVES = (*ZIPS, *TARS, ".7z", ".rar")
 PACKED = (*ARCHIVES, *COMPRESSIONS, ".zst")
 MAX_BYTES = 4 << 30
 
@@ -79,8 +80,8 @@ class Unpacked:
 
     def _is_data(self, path: str, archive: Path) -> bool:
         """By its name or its place. Any other zip is looked into, and counts if it is data and no program."""
-        labels = [*path.split("/")[:-1], archive.name.partition(".")[0]]
-        if any(map(is_data_folder, [*labels, *words(labels[-1])])) or self._request.was_named:
+        labels = [archive.parent.name, *words(archive.name.partition(".")[0])]
+        if any(map(is_data_folder, labels)) or (self._request.was_named and path.lower().endswith(TARS)):
             return True
         import zipfile
 
@@ -88,6 +89,6 @@ class Unpacked:
             with zipfile.ZipFile(archive) as opened:
                 names = [os.path.basename(name) for name in opened.namelist()]
         except (zipfile.BadZipFile, OSError, ValueError):
-            return False
+            return self._request.was_named and path.lower().endswith(ZIPS)
         has_source = any(os.path.splitext(name)[1] in self._request.source_extensions for name in names)
         return not has_source and len({each.role for name in names for each in read_name(name)}) > 1

@@ -21,9 +21,6 @@ def note_lines(run: RunResult, style: Style) -> Iterator[str]:
         yield style.paint(f"{why}: {quoted(some(paths, NAMES_SHOWN))}{where}", "33")
 
 
-left_out_lines = note_lines
-
-
 def contest_lines(run: RunResult, style: Style) -> Iterator[str]:
     rows = [[style.dim(title) for title in ("Problem", "Solution", "Verdict", "")]]
     for data, solutions in problems(run).items():
