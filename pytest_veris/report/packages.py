@@ -54,9 +54,10 @@ def bounds(variable: Variable) -> tuple[str, str, str, str]:
     # testlib tells only whether a bound is reached.
     smallest = low if variable.smallest is None and variable.reaches_low else _figure(variable.smallest)
     largest = high if variable.largest is None and variable.reaches_high else _figure(variable.largest)
-    missed = [side for side, hit in (("lower", variable.reaches_low), ("upper", variable.reaches_high)) if not hit]
+    missed = variable.missed
+    allowed, reached = ("?" if ends == ("?", "?") else " to ".join(ends) for ends in ((low, high), (smallest, largest)))
     note = "" if not missed else "neither bound is reached" if missed[1:] else f"the {missed[0]} bound is not reached"
-    return variable.name, f"{low} to {high}", f"{smallest} to {largest}", note
+    return variable.name, allowed, "both bounds" if reached == "?" and not missed else reached, note
 
 
 def _figure(value: float | None) -> str:

@@ -52,6 +52,10 @@ class Variable(Struct, frozen=True, kw_only=True):
     reaches_low: bool
     reaches_high: bool
 
+    @property
+    def missed(self) -> list[str]:
+        return [side for side, hit in (("lower", self.reaches_low), ("upper", self.reaches_high)) if not hit]
+
 
 class Findings(Struct, frozen=True):
     """What one item adds to its package's result."""

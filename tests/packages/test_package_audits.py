@@ -86,7 +86,7 @@ BREAKAGES = {
     "bound": (
         {"input_validators/v.py": VALIDATOR.replace("300", "3000")},
         None,
-        "no case reaches the upper bound of n",
+        r"no case reaches these bounds of v.py: n \(upper\)",
     ),
     "zip": (judging("all(a == b for a, b in zip(words, answer.split()))"), "checker", "prints nothing is accepted"),
     "bytes": (judging("output == answer"), None, 'rejects 4 harmless changes\n.* no final newline: "1 4"'),
@@ -152,7 +152,7 @@ def test_testlibs_report_and_subtasks():
         (("large",), report.format("", 1000).encode()),
     ]
     assert list(map(bounds_row, bounds.variables("--testOverviewLogFileName", reports))) == [
-        ("k", "0 to ?", "? to ?", "the lower bound is not reached"),
+        ("k", "0 to ?", "?", "the lower bound is not reached"),
         ("n", "1 to 1,000", "1 to ?", "the upper bound is not reached"),
     ]
     assert bounds.variables("--constraints_file", [((), b"\xff\nnot a report\n")]) == []

@@ -40,9 +40,8 @@ def real_files(loaded: LoadedProblem, code: Code) -> Pending:
             outputs = zip(cases, (result.evidence.output for result in results), strict=True)
             found = bounds.variables(flag, ((case.args, output.data) for case, output in outputs if output))
             audit.findings = Findings(variables=found)
-            unreached = [f"the lower bound of {each.name}" for each in found if not each.reaches_low]
-            if unreached := [f"the upper bound of {each.name}" for each in found if not each.reaches_high] + unreached:
-                audit.warnings.append(f"{code.path.name}: no case reaches {some(unreached, 3)}")
+            if missed := [f"{each.name} ({' and '.join(each.missed)})" for each in found if each.missed]:
+                audit.warnings.append(f"no case reaches these bounds of {code.path.name}: {some(missed)}")
         return audit
 
     return finish
