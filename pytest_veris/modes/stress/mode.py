@@ -29,6 +29,9 @@ NO_INPUTS = "A stress test needs inputs. Name a program that prints one with --v
 
 class StressMode(Mode):
     def __init__(self, context: Context) -> None:
+        if solutions := context.settings.solution:  # The problem's own ini file applies.
+            own = context.for_solution(solutions[0])
+            context = replace(own, settings=replace(own.settings, solution=solutions))
         super().__init__(context)
         settings = self.settings
         self._refuse_bad_requests()

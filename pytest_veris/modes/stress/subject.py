@@ -10,8 +10,8 @@ from pytest_veris.errors import SetupError
 from pytest_veris.formats.locate import enclosing_package, own_package
 from pytest_veris.formats.reading import read_part
 from pytest_veris.formats.request import Request
-from pytest_veris.judge.check import TokenChecker
 from pytest_veris.judge.jury.sources import Sources
+from pytest_veris.modes.entrants import problem_to_extend
 from pytest_veris.modes.mode import Context
 from pytest_veris.modes.overrides import with_options
 from pytest_veris.modes.packages import packages_at, skipped_languages
@@ -35,7 +35,8 @@ def subjects(context: Context) -> Iterator[Subject]:
     holder = settings.data and enclosing_package(settings.data)
     if not (package := settings.package or holder or own_package(settings.solution[0])):
         data = settings.data or settings.solution[0].parent
-        yield Subject(_with_options(Problem(root=data, comparison=TokenChecker()), context), data, _under(data))
+        problem, folder = problem_to_extend(context, _under(data).name)
+        yield Subject(_with_options(problem, context), data, folder)
         return
     found = packages_at(package, context)
     if len(found) > 1 and (settings.solution or settings.generator or settings.reference or settings.data):
