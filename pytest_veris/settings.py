@@ -25,6 +25,7 @@ CHECKERS_OF_OPTION = {
 }
 """An option of a checker selects the first of these when none is named."""
 PATH_IN_FLAG = re.compile(r"(-I|-L|-iquote|-isystem|-include|(?!-))(.+)")
+POSITIVE_POWER = re.compile(r"([0-9.]+[eE])\+?(0*[1-9][0-9]*)")
 LARGEST = {"SECONDS": 100_000, "MIB": 1 << 24, "N": 4096}
 
 
@@ -106,6 +107,8 @@ def read_values(given: Mapping[Option, Any], folder: Path, from_file: bool) -> d
     values = {}
     for option, text in given.items():
         try:
+            if option.name.endswith("_epsilon") and (power := POSITIVE_POWER.fullmatch(str(text))):
+                raise ValueError(f"did you mean {power[1]}-{power[2]}? Write so large a tolerance without an exponent")
             if option.repeats:
                 values[option.name] = tuple(dict.fromkeys(_read(option.kind, each, folder) for each in text))
             else:
@@ -154,8 +157,6 @@ def _number(kind: str, text: str) -> float:
         value = int(text) if is_whole else float(text)
     except ValueError:
         value = math.nan
-    if kind == "X" and (power := re.fullmatch(r"([0-9.]+[eE])\+?(0*[1-9][0-9]*)", text)):
-        raise ValueError(f"did you mean {power[1]}-{power[2]}? Write so large a tolerance without an exponent")
     largest = LARGEST.get(kind, 1e300)
     if not (0 <= value <= largest and (value or may_be_zero)):
         wanted = {"SECONDS": "a number of seconds, such as 1.5,", "MIB": "a number of MiB, such as 256,"}.get(kind)
