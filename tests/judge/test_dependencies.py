@@ -73,7 +73,7 @@ PROGRAMS = {
         },
         True,
     ),
-    "kotlin": ("kotlinc java", "sol", {"sol/main.kt": "fun main() = print(n + 0)", "sol/b.kt": "val n = @"}, True),
+    "kotlin": ("kotlinc java", "sol", {"sol/main.kt": "fun main() = print(n)", "sol/b.kt": "val n = @"}, True),
     "pascal": (
         "fpc",
         "sol/a.pas",
@@ -316,6 +316,33 @@ def test_a_header_that_is_saved_during_the_build_is_built_again(bench_with, tmp_
     time.sleep(0.02)
     code = '#include <stdio.h>\n#include "n.h"\nint main(void) { printf("%d", N); }'
     assert [printed(bench, bench.build("a.c", code)) for _ in range(2)] == ["2", "2"]
+
+
+@needs("javac", "java")
+def test_a_java_file_that_is_named_after_its_problem_hides_no_class(bench):
+    bench.write("Helper.java", "class Helper { static int n = 4; }")
+    code = """
+        import java.util.*;
+        public class Main { public static void main(String[] a) { System.out.print(new Stack<>().push(Helper.n)); } }
+    """
+    assert printed(bench, bench.build("Stack.java", code)) == "4"
+    assert bench.build("Stack.java").build.cached
+
+
+@needs("mcs", "mono")
+def test_csharp_finds_the_library_that_a_flag_names(bench):
+    bench.write("lib/B.cs", "public class B { public static int N = 4; }")
+    subprocess.run(["mcs", "-t:library", "lib/B.cs"], check=True)
+    code = "class A { static void Main() { System.Console.Write(B.N); } }"
+    assert printed(bench, bench.build("a.cs", code, flags=("-r:lib/B.dll",))) == "4"
+
+
+@pytest.mark.parametrize("name", ["tool", "tool.sh"])
+def test_a_shell_script_is_cached_unless_it_can_reach_other_files(bench, name):
+    lines = {"echo 5 2>/dev/null": True, 'cat "$(dirname "$0")/n"': False, "exec /home/me/sol": False}
+    for line, is_cached in lines.items():
+        bench.build(name, f"#!/bin/sh\n{line}\n")
+        assert bench.build(name).build.cached == is_cached, line
 
 
 def test_a_save_during_a_run_never_mixes_versions(bench):

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -86,6 +86,7 @@ class _Building:
         language, flags = source.language, self._steps.flags
         texts = [staged.files[name] for name in staged.sources]
         self._is_known = language.lists_reads or bool(language.reaches_out and not language.reaches_out_of(texts))
+        self._is_known &= not staged.has_build_script
         # Headers are found beside a source even if it stands alone: packages share them that way.
         self._is_apart = is_confined or (staged.stands_alone and bool(language.imports))
         if is_confined:
@@ -110,8 +111,8 @@ class _Building:
                     return self._built(entry, dependencies, state, cached=True)
         return self._build()
 
-    def _build(self) -> Program | None:
-        staged = self._staged
+    def _build(self, hidden: Sequence[str] = ()) -> Program | None:
+        staged, language = self._staged, self._source.language
         with self._cache.draft() as draft:
             start_ns = draft.stat().st_mtime_ns  # files are stamped by a coarser clock than time_ns
             draft.chmod(0o755)  # a sandbox may run under another user
@@ -121,12 +122,20 @@ class _Building:
             succeeded = compilation.run()
             if not succeeded and (unprepared := staged.unprepared(compilation.listing.read)):
                 staged.add_libraries(unprepared)
-                return self._build()
+                return self._build(hidden)
+            if not succeeded and not self._is_apart:
+                hidden = [path for path in compilation.listing.read if staged.is_misnamed(Path(path))]
+                if hidden:
+                    near = named_by(staged.files.values(), surroundings(staged.origin, language), language)
+                    staged.add_libraries(path for path in near if not staged.is_misnamed(path))
+                    self._is_apart = True
+                    return self._build(hidden)
+            compilation.listing.read.update(hidden)
             dependencies, layout = compilation.dependencies(), compilation.layout()
             state = dependencies.digest(staged.origin)
             if dependencies.changed_between(start_ns, time.time_ns()) or self._was_overtaken():
                 return None
-            if not succeeded or ("{class}" in self._source.language.run and not layout.main_class):
+            if not succeeded or ("{class}" in language.run and not layout.main_class):
                 record = BuildRecord(NO_MAIN if succeeded else compilation.output, self._steps.commands, layout)
                 return self._program(None, record, dependencies, state, cached=False)
             record = BuildRecord(compilation.output, self._steps.commands, layout)

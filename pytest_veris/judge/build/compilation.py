@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,7 +11,7 @@ from pathlib import Path
 from pytest_veris.files.scratch import remove
 
 from . import jvm
-from .dependencies import Dependencies, Listing
+from .dependencies import Dependencies, Reads
 from .languages import NEEDS, RULES, fill
 from .precompiled import SHARED_HEADERS, UNUSABLE
 from .program import Layout, Source, Values
@@ -35,17 +36,20 @@ class Compilation:
         self._is_in_place = self._language.in_place and not is_apart and staged.is_as_saved()
         self._home = staged.write(draft)
         self._named = [path for path in steps.flags.paths if not os.path.isdir(path)]
-        self.listing = Listing(is_complete=is_known, is_portable=not (self._is_in_place or self._language.reads))
+        self.listing = Reads(is_complete=is_known, is_portable=not (self._is_in_place or self._language.reads))
         self.output = ""
 
     def run(self) -> bool:
         language = self._language
-        if language.name == "executable" and "build" in self._staged.own and self._source.path.is_dir():
+        if self._staged.has_build_script:
             return self._step([str(self._home / "build")])
         if language.gather and not self._step(fill(language.gather, self._values())):
             self.listing.is_complete = False
             self._copy_needs()
         succeeded = not language.compile or self._compile()
+        for path in self._named:
+            if path.endswith(".dll"):  # one is looked for beside the program
+                shutil.copy(path, self._home)
         if len(self._staged.sources) + sum(language.owns(Path(path)) for path in self._named) > 1:
             self._list_each_source()
         return succeeded

@@ -19,7 +19,7 @@ MAX_DEPTH = 4
 Stamp = tuple[int, ...]
 
 
-class Listing(msgspec.Struct):
+class Reads(msgspec.Struct):
     """What the tools say of one build."""
 
     read: set[str] = set()

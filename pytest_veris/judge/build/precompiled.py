@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from pytest_veris.files.cache import OWN_PREFIX, Cache, digest
 
-from .dependencies import Dependencies, Listing
+from .dependencies import Dependencies, Reads
 from .flags import Flags
 from .languages import RULES, fill
 from .program import SUPPORT, Source
@@ -117,7 +117,7 @@ def make_in_background() -> None:
 
 def _record(draft: Path, search: dict[str, list[str]], start_ns: int) -> bool:
     """Note what it was made from. Returns whether that is known."""
-    listing = Listing()
+    listing = Reads()
     listing.add_rules(os.fsdecode((draft / RULES).read_bytes()) if (draft / RULES).exists() else "", draft)
     folders = [SHARED_HEADERS, *(entry for entries in search.values() for entry in entries)] if listing.read else []
     dependencies = Dependencies.of(SUPPORT, filter(os.path.isabs, listing.read), folders)

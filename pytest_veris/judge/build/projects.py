@@ -14,7 +14,7 @@ from pytest_veris.errors import JudgeError, SetupError
 from pytest_veris.files.cache import digest, file_digest
 from pytest_veris.files.scratch import remove
 
-from .dependencies import Dependencies, Listing
+from .dependencies import Dependencies, Reads
 from .instances import Instances
 from .languages import fill
 from .program import BINARY, Layout, Program, Source, Values
@@ -119,7 +119,7 @@ class _Cargo(_Project):
         binaries = [Path(each["executable"]) for each in _messages(output) if each.get("executable")]
         said = "\n".join(line for line in output.splitlines() if not line.startswith('{"'))
         if succeeded:
-            listing = Listing()
+            listing = Reads()
             listing.add_rules(os.fsdecode(binaries[-1].with_suffix(".d").read_bytes()), self.folder)
             (self.folder / "read").write_bytes(
                 Dependencies.of(self.folder, map(os.path.realpath, listing.read)).dumps()

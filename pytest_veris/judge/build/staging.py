@@ -41,6 +41,10 @@ class Staged:
         self.own = set(self.files)
         """Its own files and those that it was given, without any library's."""
 
+    @property
+    def has_build_script(self) -> bool:
+        return self._source.language.name == "executable" and "build" in self.own and self._source.path.is_dir()
+
     def is_as_saved(self) -> bool:
         """Whether a compiler may as well read the originals."""
         return all(path == self.origin / name and self._is_as_saved(name) for name, path in self.originals.items())
@@ -58,6 +62,12 @@ class Staged:
             for path in near
             if self.name_of(path) not in self.files and self._prepared(path.name, path) != path.read_bytes()
         ]
+
+    def is_misnamed(self, path: Path) -> bool:
+        """Whether javac would take it for a class that it does not hold, as Queue.java with the class Main."""
+        language = self._source.language
+        is_class = language.names_file_after_class and language.owns(path) and path.is_file()
+        return is_class and jvm.public_class(path.read_bytes()) not in (None, path.stem)
 
     def name_of(self, path: str | Path) -> str | None:
         is_on_same_drive = Path(path).drive.lower() == self.origin.drive.lower()

@@ -20,7 +20,7 @@ COMPILED = (".so", ".pyd", ".pyc")
 MODULES = (".py",) + COMPILED
 
 
-class Needs:
+class ImportedFiles:
     def __init__(self, origin, copy, main):
         self.records = []
         self._origin, self._copy = origin, copy
@@ -151,7 +151,7 @@ def main(listing, origin, current, start, *sources):
         check(source)
     listing, copy = os.path.abspath(listing), os.getcwd()
     os.chdir(current if os.path.isdir(current) else copy)
-    needs = Needs(origin, copy, os.path.normpath(os.path.join(origin, start)))
+    needs = ImportedFiles(origin, copy, os.path.normpath(os.path.join(origin, start)))
     needs.gather()
     text = "".join("%s %s\0" % record for record in needs.records)
     with open(listing, "wb") as file:
