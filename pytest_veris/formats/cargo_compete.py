@@ -14,7 +14,7 @@ from pytest_veris.problem.model import DEFAULT_TIME_LIMIT, Checker, Problem, Tim
 from .manifest import Figure, Manifest, Seconds, text_of
 from .request import Request
 
-SIGN = r"""^\W*type\W+(?:Batch|Interactive|Unsubmittable)\b"""
+SIGN = r"""^\W*type\W+(?:Batch|Interactive|Unsubmittable)\b|^timelimit:"""
 SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "msec": 1e-3, "s": 1, "sec": 1, "seconds": 1, "m": 60, "min": 60}
 DURATION = r"([0-9]+(?:\.[0-9]+)?) ?([a-z]+) ?"
 MATCHES: dict[str, Checker] = {"Exact": ExactChecker(), "SplitWhitespace": TokenChecker(), "Lines": DiffChecker()}

@@ -18,7 +18,7 @@ ENTRY = re.compile(r"""^[ \t]*([\w-]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^;\n
 def settings(folder: Path) -> dict[str, str]:
     """The keys of the folder's ini file, if it has one. An empty value counts as none."""
     text = text_of(folder / INI) if (folder / INI).is_file() else ""
-    return {key: value for key, *spellings in ENTRY.findall(text) if (value := "".join(spellings).strip())}
+    return {key.lower(): value for key, *spellings in ENTRY.findall(text) if (value := "".join(spellings).strip())}
 
 
 def time_limit(folder: Path) -> float | None:

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -65,7 +66,7 @@ def limits(problem):
     ("files", "expected"),
     [
         (PAIRS | {"domjudge-problem.ini": b"name = \"a\ntimelimit=9\"\r\ntimelimit='3' ; s\r\n"}, (3, 2048)),
-        (PAIRS | {"domjudge-problem.ini": "timelimit = 1.5\nspecial_run=''", ".timelimit": "4"}, (1.5, 2048)),
+        (PAIRS | {"domjudge-problem.ini": "TimeLimit = 1.5\nspecial_run=''", ".timelimit": "4"}, (1.5, 2048)),
         (PAIRS | {".timelimit": "4\n"}, (4, 2048)),
         (CMS | {"task.yaml": b"title: Citt\xe0\ntime_limit: 0.5\nmemory_limit: 64"}, (0.5, 64)),
         (CMS | {"task.yaml": "nome_breve: a\ntimeout: 2\nmemlimit: 32".encode("utf-16")}, (2, 32)),
@@ -290,6 +291,7 @@ TWO_TIMES = "subtasks: [{time: 1s, cases: [{input: 1.in}]}, {time: 2s, cases: [{
         ("config.yaml", "time: 1s\ntype: communication", "communication", None),
         ("config.yaml", "time: 1 hour", "1 hour", None),
         ("sol.yml", SUITE.replace("Lines", "{Checker: {cmd: x, shell: Bash}}"), "Checker", "checker"),
+        ("sol.yml", SUITE.replace("Batch", "batch"), "type batch", None),
         ("sol.yml", SUITE + "extend: [{type: SystemTestCases}]", "SystemTestCases", None),
     ],
 )
@@ -330,3 +332,13 @@ def test_a_plain_folder_imports_no_yaml(tmp_path):
         assert not {"yaml", "tarfile"} & sys.modules.keys()
     """
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
+def test_a_tar_with_settings_through_pytest(project):
+    files = CMS | {"task.yaml": STREAMS, "gen/GEN": "#ST: 40\n1\n#ST: 60\n2\n3"}
+    project.write({f"task/{name}": text for name, text in files.items()} | {"sol.py": WRONG_ON_2})
+    shutil.make_archive(str(project.path / "packed"), "gztar", project.path, "task")
+    result = project.judge("sol.py", "--veris-data=packed.tar.gz")
+    assert (result.solution["verdict"], result.solution["score"]) == ("WA", 40)
+    assert "task.yaml" in result.text
+    assert "did you mean 1e-6?" in project.judge("sol.py", "--veris-abs-epsilon=1e6").text

@@ -4,7 +4,11 @@ import sys
 
 import pytest
 
-from pytest_veris.problem.scoring import total
+from pytest_veris.judge.check import NoChecker
+from pytest_veris.judge.judging import Judge
+from pytest_veris.problem.cases import ROOT, Case, Group
+from pytest_veris.problem.model import Problem
+from pytest_veris.problem.scoring import grade, total, with_points_accepted
 from pytest_veris.results.case import CaseResult, Verdict
 
 SCORES = """
@@ -31,6 +35,25 @@ SCORES = """
 def test_the_points_of_the_answer_stand_for_full(bench, output, answer, verdict, score):
     result = bench.judge(f"print({output!r})", answer=str(answer), checker=bench.validator("c.py", SCORES, "testlib"))
     assert (result.verdict, result.score) == (verdict, score)
+
+
+@pytest.mark.parametrize(
+    ("rule", "output", "verdict", "verified", "points"),
+    [
+        ("free", "ok", "AC", "AC", 20),
+        ("free", 5, "WA", "AC", 5),
+        ("free", 0, "WA", "WA", 0),
+        ("percent", "ok", "AC", "AC", 20),
+        ("percent", 25, "WA", "AC", 5),
+    ],
+)
+def test_a_polygon_tests_own_points_are_full_credit(bench, rule, output, verdict, verified, points):
+    case = Case(name="1", input=bench.write("1", ""), answer=bench.write("1.a", "ok"), points=20, checker_scores=rule)
+    problem = Problem(root=bench.folder, comparison=NoChecker(), data=Group(children=(case,)), scoring=True)
+    judge = Judge(bench.environment, problem, bench.validator("c.py", SCORES, "testlib"))
+    result = judge.judge(bench.build("sol.py", f"print({output!r})"), case)
+    assert (result.verdict, with_points_accepted(problem, {"1": result})["1"].verdict) == (verdict, verified)
+    assert grade(problem, lambda _: result, None)[ROOT].score == points
 
 
 def test_a_kattis_score_is_held_against_the_answers(bench):

@@ -101,7 +101,7 @@ class ProgramChecker:
         if said.score_multiplier is not None:
             return of_share(said.score_multiplier, said.message) if is_kattis else said
         if said.score is None:
-            return of_share(1, said.message) if self._gives_points else said
+            return of_share(1, said.message, case.points or None) if self._gives_points else said
         own = self._of_answer(case, answer) if answer else None
         if is_kattis and not (own and own.verdict is Verdict.AC and own.score):
             return said  # score.txt has no usual scale
