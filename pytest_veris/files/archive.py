@@ -28,7 +28,7 @@ DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFE
 _Kind = Literal["file", "folder", "link"]
 
 
-class _Entry(Struct):
+class _Member(Struct):
     name: str
     kind: _Kind
     mode: int
@@ -79,7 +79,7 @@ def extract(
         raise SetupError(f"Cannot unpack {archive}: {error}") from error
 
 
-def _zip_entries(archive: Path, bound: Callable[[int, int], None]) -> Generator[_Entry, None, None]:
+def _zip_entries(archive: Path, bound: Callable[[int, int], None]) -> Generator[_Member, None, None]:
     with zipfile.ZipFile(archive) as opened:
         members = opened.infolist()
         # zipfile never reads past a member's stated size, so the statement can be trusted.
@@ -87,10 +87,10 @@ def _zip_entries(archive: Path, bound: Callable[[int, int], None]) -> Generator[
         for member in members:
             mode, is_folder = member.external_attr >> 16, member.filename.endswith(("/", "\\"))
             kind: _Kind = "link" if stat.S_ISLNK(mode) else "folder" if is_folder else "file"
-            yield _Entry(member.filename, kind, mode, partial(opened.open, member))
+            yield _Member(member.filename, kind, mode, partial(opened.open, member))
 
 
-def _tar_entries(archive: Path, bound: Callable[[int, int], None]) -> Generator[_Entry, None, None]:
+def _tar_entries(archive: Path, bound: Callable[[int, int], None]) -> Generator[_Member, None, None]:
     with tarfile.open(archive) as opened:
         size = 0
         for count, member in enumerate(opened, 1):
@@ -98,10 +98,10 @@ def _tar_entries(archive: Path, bound: Callable[[int, int], None]) -> Generator[
             size += opened.getmember(member.linkname).size if member.islnk() else member.size
             bound(size, count)
             if member.issym():
-                yield _Entry(member.name, "link", 0, partial(BytesIO, os.fsencode(member.linkname)))
+                yield _Member(member.name, "link", 0, partial(BytesIO, os.fsencode(member.linkname)))
             else:
                 kind: _Kind = "folder" if member.isdir() else "file"
-                yield _Entry(member.name, kind, member.mode, partial(opened.extractfile, member))
+                yield _Member(member.name, kind, member.mode, partial(opened.extractfile, member))
         # tarfile takes a damaged header for the end, and does not read as far as the checksum.
         opened.fileobj.seek(opened.offset)
         while rest := opened.fileobj.read(1 << 16):
@@ -118,7 +118,7 @@ def _target(archive: Path, folder: Path, name: str) -> Path:
     return target
 
 
-def _write(archive: Path, entry: _Entry, source: IO[bytes], target: Path) -> None:
+def _write(archive: Path, entry: _Member, source: IO[bytes], target: Path) -> None:
     earlier = file_digest(target) if target.is_file() else None
     with open(target, "wb") as copy:
         shutil.copyfileobj(source, copy)

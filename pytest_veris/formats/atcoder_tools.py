@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from pytest_veris.judge.check import EpsilonChecker, TokenChecker
 from pytest_veris.problem.model import DEFAULT_TIME_LIMIT, Problem, Timing
 
-from .manifest import Figure, Manifest, find
+from .manifest import DataManifest, Figure, find
 from .request import Request
 
 USUAL_PATTERNS = ("in_*.txt", "out_*.txt")
@@ -46,5 +46,5 @@ def read(request: Request) -> Problem:
     return manifest.problem(comparison=comparison, timing=Timing((stated.timeout_ms or 0) / 1000 or DEFAULT_TIME_LIMIT))
 
 
-def _find(request: Request) -> Manifest | None:
+def _find(request: Request) -> DataManifest | None:
     return find(request, ["metadata.json"], '"sample_in_pattern"')

@@ -11,7 +11,7 @@ from pytest_veris.judge.check.styles import ExactChecker, LineByLineChecker
 from pytest_veris.problem.cases import Case, Group, natural_key
 from pytest_veris.problem.model import DEFAULT_TIME_LIMIT, Checker, Problem, Timing
 
-from .manifest import Figure, Manifest, Seconds, text_of
+from .manifest import DataManifest, Figure, Seconds, text_of
 from .request import Request
 
 SIGN = r"""^\W*type\W+(?:Batch|Interactive|Unsubmittable)\b|^timelimit:"""
@@ -76,7 +76,7 @@ def read(request: Request) -> Problem:
     )
 
 
-def _find(request: Request) -> Manifest | None:
+def _find(request: Request) -> DataManifest | None:
     paths = [os.fspath(request.path)] if request.path.suffix in (".yml", ".yaml") else []
     for solution in request.solutions:
         places = [request.path, request.path / "testcases"]
@@ -84,10 +84,10 @@ def _find(request: Request) -> Manifest | None:
             places.append(solution.parents[2] / "testcases")
         paths += [os.path.join(place, f"{solution.stem}.yml") for place in places]
     found = (Path(path) for path in filter(os.path.isfile, paths) if re.search(SIGN, text_of(Path(path)), re.MULTILINE))
-    return next((Manifest(request, path) for path in found), None)
+    return next((DataManifest(request, path) for path in found), None)
 
 
-def _extended(manifest: Manifest, extension: _Extension) -> list[Case]:
+def _extended(manifest: DataManifest, extension: _Extension) -> list[Case]:
     """Its files pair by their stems."""
     if extension.type != "Text":
         raise manifest.unsupported(f"`extend` of type {extension.type}. Download the cases, and name their folder")
@@ -98,7 +98,7 @@ def _extended(manifest: Manifest, extension: _Extension) -> list[Case]:
     return [Case(name=stem, input=inputs[stem], answer=answers.get(stem)) for stem in sorted(inputs, key=natural_key)]
 
 
-def _by_stem(manifest: Manifest, base: Path, glob: str) -> dict[str, Path]:
+def _by_stem(manifest: DataManifest, base: Path, glob: str) -> dict[str, Path]:
     """As in .gitignore, a glob without a slash matches at any depth."""
     try:
         paths = [path for path in base.glob(glob.lstrip("/") if "/" in glob else f"**/{glob}") if path.is_file()]
@@ -109,7 +109,7 @@ def _by_stem(manifest: Manifest, base: Path, glob: str) -> dict[str, Path]:
     return found
 
 
-def _seconds(manifest: Manifest, text: str | None) -> float:
+def _seconds(manifest: DataManifest, text: str | None) -> float:
     if text is None:
         return DEFAULT_TIME_LIMIT
     parts = re.findall(DURATION, text)
@@ -118,7 +118,7 @@ def _seconds(manifest: Manifest, text: str | None) -> float:
     return manifest.convert(sum(float(count) * SECONDS_IN[unit] for count, unit in parts), Seconds)
 
 
-def _comparison(manifest: Manifest, match: str | _Match) -> Checker:
+def _comparison(manifest: DataManifest, match: str | _Match) -> Checker:
     if isinstance(match, str) and match in MATCHES:
         return MATCHES[match]
     if isinstance(match, _Match) and (tolerance := match.float):

@@ -14,7 +14,7 @@ from pytest_veris.problem.cases import Case, Code, Group
 from pytest_veris.problem.model import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT, Problem, Timing
 
 from .listing import entries
-from .manifest import Figure, FileName, Manifest, Mebibytes, Seconds, find, subtask, summed, text_of, worth
+from .manifest import DataManifest, Figure, FileName, Mebibytes, Seconds, find, subtask, summed, text_of, worth
 from .request import Request
 
 SIGN = r"^\W*(?:time_limit|memory_limit|memlimit|n_input|nome_breve|infile|output_only)\W*:"
@@ -78,7 +78,7 @@ def read(request: Request) -> Problem:
     )
 
 
-def _graders(manifest: Manifest, stem: str) -> tuple[Path, ...]:
+def _graders(manifest: DataManifest, stem: str) -> tuple[Path, ...]:
     """The one in the solution's language, and the headers. Nothing, if the task has no graders."""
     sources = entries(manifest.folder / "sol")
     if not (
@@ -91,7 +91,7 @@ def _graders(manifest: Manifest, stem: str) -> tuple[Path, ...]:
     return (*(graders[suffix] for suffix in sorted(suffixes)), *(path for path in sources if path.suffix in HEADERS))
 
 
-def _program(manifest: Manifest, *names: str) -> Path | None:
+def _program(manifest: DataManifest, *names: str) -> Path | None:
     """Its source if that is there, since the binary beside it may be stale, or for another machine."""
     found = [path for place in ("check", "cor") for path in entries(manifest.folder / place) if path.stem in names]
     known = manifest.request.source_extensions
@@ -102,7 +102,7 @@ def _program(manifest: Manifest, *names: str) -> Path | None:
     return programs[0] if programs else None
 
 
-def _data(manifest: Manifest, task: _Task, has_shares: bool) -> Group:
+def _data(manifest: DataManifest, task: _Task, has_shares: bool) -> Group:
     is_stated = None not in (task.score_type, task.score_type_parameters, task.n_input)
     subtasks, listed = ([], 0) if is_stated else _read_gen(manifest)
     if listed and task.n_input not in (None, listed):
@@ -122,19 +122,19 @@ def _data(manifest: Manifest, task: _Task, has_shares: bool) -> Group:
     return _grouped(manifest, subtasks, cases) if subtasks else summed(worth(cases.values(), each))
 
 
-def _case(manifest: Manifest, number: int) -> Case:
+def _case(manifest: DataManifest, number: int) -> Case:
     name, answer = f"input/input{number}", manifest.folder / f"output/output{number}.txt"
     given = manifest.file(f"{name}.txt")
     return Case(name=name, input=given, answer=answer if answer.is_file() else None, answer_target=answer)
 
 
-def _read_gen(manifest: Manifest) -> tuple[list[_Subtask], int]:
+def _read_gen(manifest: DataManifest) -> tuple[list[_Subtask], int]:
     """Its subtasks, and its number of cases. A line is a case, unless it is blank or a comment other than COPY."""
     gen, starts, total = manifest.folder / "gen/GEN", [], 0
     for line in text_of(gen).split("\n") if gen.is_file() else ():
         arguments, _, comment = map(str.strip, line.partition("#"))
         if comment.startswith("ST:"):
-            starts.append((Manifest(manifest.request, gen).convert(comment[3:].strip(), Figure), total))
+            starts.append((DataManifest(manifest.request, gen).convert(comment[3:].strip(), Figure), total))
         total += bool(arguments) or comment.startswith("COPY:")
     if starts and starts[0][1]:
         raise manifest.error("gen/GEN has cases before its first subtask.")
@@ -142,7 +142,7 @@ def _read_gen(manifest: Manifest) -> tuple[list[_Subtask], int]:
     return [_Subtask(points, end - start) for (points, start), end in zip(starts, ends, strict=False)], total
 
 
-def _grouped(manifest: Manifest, subtasks: list[_Subtask], cases: dict[str, Case]) -> Group:
+def _grouped(manifest: DataManifest, subtasks: list[_Subtask], cases: dict[str, Case]) -> Group:
     groups, numbers, start, unused = [], list(cases), 0, dict(cases)
     for place, each in enumerate(subtasks, 1):
         members = each.testcases

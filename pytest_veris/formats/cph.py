@@ -11,7 +11,7 @@ from pytest_veris.judge.run import MIB
 from pytest_veris.problem.model import DEFAULT_TIME_LIMIT, Problem, Timing
 
 from . import folder
-from .manifest import Figure, Manifest
+from .manifest import DataManifest, Figure
 from .request import Request
 
 
@@ -33,7 +33,7 @@ def detect(request: Request) -> bool:
 
 
 def read(request: Request) -> Problem:
-    manifest = Manifest(request, max(_files(request), key=os.path.getmtime))
+    manifest = DataManifest(request, max(_files(request), key=os.path.getmtime))
     stored = manifest.load(_CphProblem)
     if stored.interactive or stored.custom_checker_path:
         manifest.refuse("an interactive problem" if stored.interactive else "customCheckerPath", "checker")

@@ -15,7 +15,7 @@ from pytest_veris.problem.cases import Case, Code, Group
 from pytest_veris.problem.model import Checker, Problem, Timing
 
 from . import folder
-from .manifest import Figure, FileName, Manifest, Mebibytes, Seconds, find, subtask, summed, worth
+from .manifest import DataManifest, Figure, FileName, Mebibytes, Seconds, find, subtask, summed, worth
 from .request import Request
 
 NAMES = ("config.yaml", "config.yml")
@@ -102,7 +102,12 @@ def read(request: Request) -> Problem:
 
 
 def _limit(
-    manifest: Manifest, config: _Config, subtasks: list[_HydroSubtask], key: str, usual: str, units: dict[str, float]
+    manifest: DataManifest,
+    config: _Config,
+    subtasks: list[_HydroSubtask],
+    key: str,
+    usual: str,
+    units: dict[str, float],
 ) -> float:
     def figure(*levels: _Limited) -> float:
         text = next(filter(None, (getattr(level, key) for level in levels)), usual)
@@ -117,7 +122,7 @@ def _limit(
     return manifest.only([round(each, 9) for each in figures or [figure(config)]], key)
 
 
-def _deciders(manifest: Manifest, config: _Config) -> dict[str, Any]:
+def _deciders(manifest: DataManifest, config: _Config) -> dict[str, Any]:
     if "checker" in manifest.request.overridden:
         return {}
     is_interactive = config.type == "interactive"
@@ -138,7 +143,7 @@ def _deciders(manifest: Manifest, config: _Config) -> dict[str, Any]:
     return {"comparison": NoChecker(), **({"interactor": code} if is_interactive else {"checkers": (code,)})}
 
 
-def _data(manifest: Manifest, subtasks: list[_HydroSubtask]) -> Group:
+def _data(manifest: DataManifest, subtasks: list[_HydroSubtask]) -> Group:
     by_id = {each.id or place: each for place, each in enumerate(subtasks, 1)}
     if len(by_id) < len(subtasks):
         raise manifest.error("two subtasks have the same id.")
@@ -159,7 +164,7 @@ def _data(manifest: Manifest, subtasks: list[_HydroSubtask]) -> Group:
     return summed(groups)
 
 
-def _case(manifest: Manifest, case: _HydroCase) -> Case:
+def _case(manifest: DataManifest, case: _HydroCase) -> Case:
     given, answer = (
         manifest.file(name) if name not in ("", os.devnull) else None for name in (case.input, case.output)
     )
@@ -167,7 +172,7 @@ def _case(manifest: Manifest, case: _HydroCase) -> Case:
     return Case(name=name, input=given or manifest.empty(), answer=answer)
 
 
-def _by_names(manifest: Manifest) -> tuple[dict[int, list[Case]], Literal["min", "sum"]]:
+def _by_names(manifest: DataManifest) -> tuple[dict[int, list[Case]], Literal["min", "sum"]]:
     """Where no case is listed, a name such as `a2-1.in` tells the subtask. Also, how such subtasks are scored."""
     found = folder.read(replace(manifest.request, path=manifest.folder, was_named=True, regex=".*"))
     if found.errors:

@@ -37,7 +37,7 @@ CURES = {
 }
 
 
-class Manifest(Struct):
+class DataManifest(Struct):
     request: Request
     path: Path
     notes: list[str] = []
@@ -140,7 +140,7 @@ class Manifest(Struct):
         return sorted(path.name for path in found if path not in used and not path.name.startswith("."))
 
 
-def find(request: Request, names: Sequence[str], sign: str = "") -> Manifest | None:
+def find(request: Request, names: Sequence[str], sign: str = "") -> DataManifest | None:
     """The file that goes with the data. Other programs use the same names, so its text has to match `sign`."""
     root = request.root
     above = (each.parent for each in takewhile(lambda each: each.name in USUAL_FOLDERS, (root, *root.parents)))
@@ -152,7 +152,7 @@ def find(request: Request, names: Sequence[str], sign: str = "") -> Manifest | N
         paths += [os.path.join(root, path) for path in below if len(below) == 1 and os.path.basename(path) in names]
     for path in map(Path, filter(os.path.isfile, paths)):
         if re.search(sign, text_of(path), re.MULTILINE):
-            return Manifest(request, path)
+            return DataManifest(request, path)
     return None
 
 

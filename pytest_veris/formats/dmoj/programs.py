@@ -8,7 +8,7 @@ import yaml
 from msgspec import Meta, Struct
 
 from pytest_veris.files.cache import digest, file_digest
-from pytest_veris.formats.manifest import Manifest, text_of
+from pytest_veris.formats.manifest import DataManifest, text_of
 from pytest_veris.judge.check import DiffChecker, EpsilonChecker, NoChecker
 from pytest_veris.judge.check.styles import AnyOrderChecker, ExactChecker, LineByLineChecker
 from pytest_veris.problem.cases import Code
@@ -45,7 +45,7 @@ class _Signature(Struct):
     header: str
 
 
-def deciders(manifest: Manifest, top: dict[str, Any], is_binary: bool) -> dict[str, Any]:
+def deciders(manifest: DataManifest, top: dict[str, Any], is_binary: bool) -> dict[str, Any]:
     """The problem's fields, and the `keywords` for a checker that is a Python function."""
     if "checker" in manifest.request.overridden:
         return {}
@@ -63,7 +63,7 @@ def deciders(manifest: Manifest, top: dict[str, Any], is_binary: bool) -> dict[s
     return {"comparison": _comparison(manifest, checker, is_binary), "advises": False}
 
 
-def grader(manifest: Manifest, top: dict[str, Any]) -> dict[str, Any]:
+def grader(manifest: DataManifest, top: dict[str, Any]) -> dict[str, Any]:
     """The problem's fields for a signature grader, whose entry is compiled in the solution's language."""
     if "signature_grader" not in top:
         return {}
@@ -83,20 +83,20 @@ def grader(manifest: Manifest, top: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def code_of(manifest: Manifest, program: DmojProgram, protocol: str | None = None) -> Code:
+def code_of(manifest: DataManifest, program: DmojProgram, protocol: str | None = None) -> Code:
     names = program.files or program.source or ""
     main, *others = map(manifest.file, [names] if isinstance(names, str) else names)
     return Code(main, flags=tuple(program.flags), beside=tuple(others), protocol=protocol)
 
 
-def _bridged(manifest: Manifest, keys: object) -> Code:
+def _bridged(manifest: DataManifest, keys: object) -> Code:
     program = manifest.convert(keys, DmojProgram)
     if program.args_format_string or program.type not in PROTOCOLS:
         manifest.refuse("args_format_string" if program.args_format_string else f"`type: {program.type}`", "checker")
     return code_of(manifest, program, PROTOCOLS[program.type])
 
 
-def _comparison(manifest: Manifest, checker: _NamedChecker, is_binary: bool) -> Checker:
+def _comparison(manifest: DataManifest, checker: _NamedChecker, is_binary: bool) -> Checker:
     given = manifest.convert(checker.args, _CheckerArguments)
     mode, epsilon = ERROR_MODES.get(checker.name, given.error_mode), 10.0**-given.precision
     floats = EpsilonChecker(absolute=epsilon * (mode != "relative"), relative=epsilon * (mode != "absolute"))
@@ -114,7 +114,7 @@ def _comparison(manifest: Manifest, checker: _NamedChecker, is_binary: bool) -> 
     return known[checker.name]
 
 
-def _typed_arguments(manifest: Manifest, checker: _NamedChecker) -> dict[str, Any]:
+def _typed_arguments(manifest: DataManifest, checker: _NamedChecker) -> dict[str, Any]:
     """A function gets numbers as numbers, which the schemas' reader leaves as they were typed."""
     if not checker.args:
         return {}

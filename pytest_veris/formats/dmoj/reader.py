@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from pytest_veris.formats.listing import Listing
-from pytest_veris.formats.manifest import Figure, FileName, Manifest, subtask, summed, worth
+from pytest_veris.formats.manifest import DataManifest, Figure, FileName, subtask, summed, worth
 from pytest_veris.problem.cases import Case, Group, Recipe
 from pytest_veris.problem.model import Problem
 
@@ -53,7 +53,7 @@ class _DmojCase(Struct):
     generator_in: str = ""
 
 
-def read_init(manifest: Manifest) -> Problem:
+def read_init(manifest: DataManifest) -> Problem:
     top = manifest.load(Keys)
     init = manifest.convert(top, _Init)
     if key := next((key for key in top if key in UNSUPPORTED or key.endswith("+")), None):
@@ -83,7 +83,7 @@ def read_init(manifest: Manifest) -> Problem:
 
 
 class _Cases:
-    def __init__(self, manifest: Manifest, top: Keys, init: _Init) -> None:
+    def __init__(self, manifest: DataManifest, top: Keys, init: _Init) -> None:
         self._manifest, self._top, self._init = manifest, top, init
         self._archive: list[Path] = []
         self._batches = 0
