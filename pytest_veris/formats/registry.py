@@ -11,7 +11,7 @@ from . import (
     cms,
     cph,
     dmoj,
-    domjudge,
+    domjudge_data,
     folder,
     hydro,
     kattis,
@@ -38,7 +38,7 @@ class PackageFormat(Protocol):
     def read(self, root: Path) -> Problem: ...
 
 
-DATA_FORMATS: tuple[DataFormat, ...] = (cargo_compete, cph, dmoj, cms, hydro, atcoder_tools, domjudge, folder)
+DATA_FORMATS: tuple[DataFormat, ...] = (cargo_compete, cph, dmoj, cms, hydro, atcoder_tools, domjudge_data, folder)
 PACKAGE_FORMATS: tuple[PackageFormat, ...] = (kattis, polygon, library_checker, tps)
 
 
