@@ -51,7 +51,7 @@ STANDARD = {
     "files/check.py": "import sys\na, b = (open(p, 'rb').read().split() for p in sys.argv[2:4])\nsys.exit(a != b)\n",
     "files/val.py": "import re, sys\nsys.exit(not re.fullmatch(rb'[1-9]\\n', sys.stdin.buffer.read()))\n",
     "solutions/main.py": RIGHT,
-    "solutions/early.py": wrong_on(1),
+    "solutions/early.py": wrong_on(1, 2),
     "solutions/late.py": wrong_on(3),
 }
 
