@@ -18,8 +18,9 @@ NOT_SHRUNK = {
 def stress_facts(test: StressResult) -> list[str]:
     if test.seed is not None:
         return [f"seed {test.seed} ({test.generator_call})", f"{plural(test.tried, 'input')} tried"]
+    rate = test.tried / test.seconds
     seeds = f"seeds {test.first_seed} to {test.first_seed + test.tried - 1}"
-    return [f"no failure in {plural(test.tried, 'input')}", seeds, f"{test.tried / test.seconds:,.0f} a second"]
+    return [f"no failure in {plural(test.tried, 'input')}", seeds, f"{rate:,.{int(rate < 10)}f} a second"]
 
 
 def stress_story(test: StressResult) -> Iterator[str]:

@@ -16,7 +16,7 @@ SPACE = rb"(?<=[0-9]) (?=\S)|(?<=\S) (?=[0-9])"
 END = rb"(?<=\S)(?=\s*\Z)"
 
 
-class Change(Struct, frozen=True):
+class Alteration(Struct, frozen=True):
     name: str
     pattern: bytes
     replacement: bytes
@@ -37,28 +37,28 @@ class Change(Struct, frozen=True):
 
 
 LAST, ALL = slice(-1, None), slice(None)
-EMPTIED = Change("nothing at all", rb"(?s)\A.*\S.*", b"")
+EMPTIED = Alteration("nothing at all", rb"(?s)\A.*\S.*", b"")
 LOST = (
-    Change("the last token cut off", rb"(?<=\S)\s+\S+(?=\s*\Z)", b""),
-    Change("a word after the end", rb"(?<=\n)\Z", b"garbage\n"),
-    Change("a number after the end", END, b" 7"),
+    Alteration("the last token cut off", rb"(?<=\S)\s+\S+(?=\s*\Z)", b""),
+    Alteration("a word after the end", rb"(?<=\n)\Z", b"garbage\n"),
+    Alteration("a number after the end", END, b" 7"),
 )
 """No valid file is left after these, unless the format is free in length."""
 RESPACED = (
-    Change("no final newline", rb"(?<=\S)\n\Z", b""),
-    Change("a space at the end of a line", END, b" ", unless=rb" \n"),
-    Change("a blank line at the end", rb"(?<=\S\n)\Z", b"\n"),
-    Change("Windows line ends", rb"\n", b"\r\n", ALL, unless=rb"\r"),
+    Alteration("no final newline", rb"(?<=\S)\n\Z", b""),
+    Alteration("a space at the end of a line", END, b" ", unless=rb" \n"),
+    Alteration("a blank line at the end", rb"(?<=\S\n)\Z", b"\n"),
+    Alteration("Windows line ends", rb"\n", b"\r\n", ALL, unless=rb"\r"),
 )
 """A validator should reject these, and a checker should not mind them."""
 MISSPELT = (
-    Change("a leading zero", NUMBER, b"0", unless=rb"(?<!\S)0[0-9]"),
-    Change("a leading zero in the last number", NUMBER, b"0", LAST, unless=rb"(?<!\S)0[0-9]"),
-    Change("a plus sign", NUMBER, b"+", unless=rb"\+"),
-    Change("minus zero", rb"(?<!\S)(?=0\s)", b"-", unless=rb"-0\s"),
-    Change("a double space", SPACE, b"  ", unless=rb"  "),
-    Change("a double space in the last line", SPACE, b"  ", LAST, unless=rb"  "),
-    Change("a space at the start", rb"\A(?=\S)", b" ", unless=rb"\n "),
+    Alteration("a leading zero", NUMBER, b"0", unless=rb"(?<!\S)0[0-9]"),
+    Alteration("a leading zero in the last number", NUMBER, b"0", LAST, unless=rb"(?<!\S)0[0-9]"),
+    Alteration("a plus sign", NUMBER, b"+", unless=rb"\+"),
+    Alteration("minus zero", rb"(?<!\S)(?=0\s)", b"-", unless=rb"-0\s"),
+    Alteration("a double space", SPACE, b"  ", unless=rb"  "),
+    Alteration("a double space in the last line", SPACE, b"  ", LAST, unless=rb"  "),
+    Alteration("a space at the start", rb"\A(?=\S)", b" ", unless=rb"\n "),
 )
 
 

@@ -89,7 +89,7 @@ def claim(loaded: LoadedProblem, test: ValidatorTest, codes: list[Code], answer_
     return audit
 
 
-def _try(validators: list[Validator], probes: list[Case], change: damage.Change, _: Case) -> CaseResult:
+def _try(validators: list[Validator], probes: list[Case], change: damage.Alteration, _: Case) -> CaseResult:
     """AC if the change gets through, with the first copy that did."""
     first, through = validators[0], []
     # A problem that cleans its files would undo this change.
