@@ -17,7 +17,8 @@ from .listing import entries
 from .manifest import DataManifest, Figure, FileName, Mebibytes, Seconds, find, subtask, summed, text_of, worth
 from .request import Request
 
-SIGN = r"^\W*(?:time_limit|memory_limit|memlimit|n_input|nome_breve|infile|output_only)\W*:"
+SIGN = r"^\W*(?:n_input|nome_breve|infile|output_only|token_mode|public_testcases)\W*:"
+LIMIT = r"^\W*(?:time_limit|timeout|memory_limit|memlimit)\W*:"
 HEADERS = (".h", ".hpp")
 Count = Annotated[int, Meta(ge=0)]
 Members = Count | str | list[str]
@@ -47,11 +48,11 @@ class _Task(Struct):
 
 
 def detect(request: Request) -> bool:
-    return find(request, ["task.yaml"], SIGN) is not None
+    return _find(request) is not None
 
 
 def read(request: Request) -> Problem:
-    manifest = find(request, ["task.yaml"], SIGN)
+    manifest = _find(request)
     assert manifest
     task = manifest.load(_Task)
     if task.output_only.lower() not in ("false", "no", "off", "0") or task.output_only_testcases:
@@ -76,6 +77,13 @@ def read(request: Request) -> Problem:
         advises=False,
         **settings,
     )
+
+
+def _find(request: Request) -> DataManifest | None:
+    """Limits alone do not show that the file is CMS's."""
+    found = find(request, ["task.yaml"], f"{SIGN}|{LIMIT}")
+    is_cms = found and ((found.folder / "input").is_dir() or re.search(SIGN, text_of(found.path), re.MULTILINE))
+    return found if is_cms else None
 
 
 def _graders(manifest: DataManifest, stem: str) -> tuple[Path, ...]:

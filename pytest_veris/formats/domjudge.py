@@ -5,10 +5,7 @@ import re
 from pathlib import Path
 
 from pytest_veris.errors import SetupError
-from pytest_veris.problem.model import DEFAULT_TIME_LIMIT, Problem, Timing
-
-from .manifest import find, text_of
-from .request import Request
+from pytest_veris.files.cleaning import cleaned_text
 
 INI, TIME_FILE = "domjudge-problem.ini", ".timelimit"
 # As PHP reads an ini file: a quoted value may hold newlines, and a semicolon starts a comment.
@@ -17,7 +14,7 @@ ENTRY = re.compile(r"""^[ \t]*([\w-]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^;\n
 
 def settings(folder: Path) -> dict[str, str]:
     """The keys of the folder's ini file, if it has one. An empty value counts as none."""
-    text = text_of(folder / INI) if (folder / INI).is_file() else ""
+    text = cleaned_text(folder / INI) if (folder / INI).is_file() else ""
     return {key.lower(): value for key, *spellings in ENTRY.findall(text) if (value := "".join(spellings).strip())}
 
 
@@ -27,25 +24,10 @@ def time_limit(folder: Path) -> float | None:
     if text is None:
         if not (file := folder / TIME_FILE).is_file():
             return None
-        text = text_of(file).strip()
+        text = cleaned_text(file).strip()
     try:
         if 0 < float(text) < math.inf:
             return float(text)
     except ValueError:
         pass
     raise SetupError(f"{file} has to hold a number of seconds, such as 1.5, as the time limit, not {text[:40]!r}.")
-
-
-def detect(request: Request) -> bool:
-    return find(request, (INI, TIME_FILE)) is not None
-
-
-def read(request: Request) -> Problem:
-    """Plain data, with these files beside it."""
-    manifest = find(request, (INI, TIME_FILE))
-    assert manifest
-    stated = settings(manifest.folder)
-    for key, stock in (("special_compare", "compare"), ("special_run", "run")):
-        if stated.get(key, stock) != stock:
-            manifest.refuse(f"{key} = {stated[key]}, which is a program on the server", "checker")
-    return manifest.problem(timing=Timing(time_limit(manifest.folder) or DEFAULT_TIME_LIMIT))

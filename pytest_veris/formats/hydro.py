@@ -19,7 +19,11 @@ from .manifest import DataManifest, Figure, FileName, Mebibytes, Seconds, find, 
 from .request import Request
 
 NAMES = ("config.yaml", "config.yml")
-SIGN = r"""^[{"']*(?:(?:subtasks|checker_type|interactor)["']? *:|(?:time|memory)["']? *:\W*\d|cases:\s*-[^:]*put:)"""
+FOREIGN_KEY = r"^(?!(?:type|time|memory|filename|langs|detail|score|checker|validator|cases|\w+_rate|\w+_files)\b)\w+:"
+SIGN = (
+    r"""^[{"']*(?:(?:subtasks|checker_type|interactor)["']? *:|time["']? *:\W*[\d.]+m?s\b|cases:\s*-[^:]*put:)"""
+    rf"|\A(?![\s\S]*{FOREIGN_KEY})[\s\S]*^(?:time|memory|filename) *:"
+)
 SECONDS_IN = {"": 1e-3, "s": 1, "m": 1e-3, "ms": 1e-3, "u": 1e-6, "us": 1e-6}
 MIB_IN = {"": 1, "k": 1 / 1024, "kb": 1 / 1024, "m": 1, "mb": 1, "g": 1024, "gb": 1024}
 BUILT_IN: dict[str, Checker] = {

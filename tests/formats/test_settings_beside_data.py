@@ -74,6 +74,7 @@ def limits(problem):
         (PAIRS | {"config.yml": "time: 2000"}, (2, 256)),
         (PAIRS | {"config.yaml": "subtasks:\n- {time: 3s, memory: 64MB, cases: [{input: 1.in}]}"}, (3, 64)),
         (PAIRS | {"config.yaml": "theme: [dark", "task.yaml": "steps: 3", "metadata.json": "{"}, (5, 2048)),
+        (PAIRS | {"config.yaml": "theme: dark\ntime: 10\nmemory: 8", "task.yaml": "timeout: 30"}, (5, 2048)),
         (SAMPLES | {"metadata.json": json.dumps(ATCODER)}, (2, 2048)),
         ({"testcases/sol.yml": SUITE}, (2.5, 2048)),
         ({".cph/.sol.py_1.prob": '{"tests": [{"input": "1"}], "timeLimit": null, "memoryLimit": null}'}, (5, 2048)),
