@@ -11,7 +11,7 @@ from pathlib import Path
 from pytest_veris.files.scratch import remove
 
 from . import jvm
-from .dependencies import Dependencies, Reads
+from .dependencies import Dependencies, Reads, State
 from .languages import NEEDS, RULES, fill
 from .precompiled import SHARED_HEADERS, UNUSABLE
 from .program import Layout, Source, Values
@@ -37,6 +37,7 @@ class Compilation:
         self._home = staged.write(draft)
         self._named = [path for path in steps.flags.paths if not os.path.isdir(path)]
         self.listing = Reads(is_complete=is_known, is_portable=not (self._is_in_place or self._language.reads))
+        self._known: dict[str, State] = {}
         self.output = ""
 
     def run(self) -> bool:
@@ -95,7 +96,9 @@ class Compilation:
         searched = [] if language.lists_needs else [*folders, *map(os.path.dirname, users), SHARED_HEADERS]
         tested = (os.fsdecode(name) for text in texts for name in TESTED_HEADER.findall(text))
         names, searched = ([self._relative(path) for path in each] for each in (paths, searched))
-        return Dependencies.of(staged.origin, names, searched, tested, language.extensions, listing.variables)
+        return Dependencies.of(
+            staged.origin, names, searched, tested, language.extensions, listing.variables, self._known
+        )
 
     def _is_laid_out(self, name: str) -> bool:
         return os.path.isabs(name) or Path(os.path.normpath(self._home / name)).is_relative_to(self._draft)
@@ -112,6 +115,7 @@ class Compilation:
             succeeded = self._step([*fill(language.compile, values | {"flags": prelude.flags + flags.words}), *last])
             if succeeded or not UNUSABLE.search(self.output):
                 self.listing.read.update(prelude.files)
+                self._known = prelude.files
                 return succeeded
         return self._step([*fill(language.compile, values), *last])
 

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
@@ -17,6 +17,8 @@ VARIABLE_READ = re.compile(r"^# env-dep:([^=\n]+)", re.MULTILINE)
 MAX_DEPTH = 4
 
 Stamp = tuple[int, ...]
+State = tuple[Stamp, str]
+"""A file's stamp, and the digest of what it held then."""
 
 
 class Reads(msgspec.Struct):
@@ -58,7 +60,7 @@ class Reads(msgspec.Struct):
 class Dependencies(msgspec.Struct, frozen=True):
     """Names are absolute, or relative to the source's folder."""
 
-    files: dict[str, tuple[Stamp, str]]
+    files: dict[str, State]
     folders: list[str]
     """Where a new file could hide one of `files`, if its stem is among `stems` and its suffix among `suffixes`."""
     stems: set[str]
@@ -74,9 +76,10 @@ class Dependencies(msgspec.Struct, frozen=True):
         sought: Iterable[str] = (),
         suffixes: Iterable[str] = (),
         variables: Iterable[str] = (),
+        known: Mapping[str, State] = {},
     ) -> "Dependencies":
         """`sought` are further names whose coming would matter."""
-        files = {name: _state(os.path.join(origin, name)) for name in sorted(names)}
+        files = {name: _state(os.path.join(origin, name), known.get(name)) for name in sorted(names)}
         parts = {part.lower() for name in (*files, *sought) for part in re.split(r"[/\\]", name)}
         stems, own_suffixes = map(set, zip(("", ""), *map(os.path.splitext, parts), strict=True))
         return cls(files, sorted(set(folders)), stems, own_suffixes | set(suffixes), sorted(variables))
@@ -89,11 +92,8 @@ class Dependencies(msgspec.Struct, frozen=True):
         return json.dumps(msgspec.to_builtins(self)).encode()
 
     def digest(self, origin: Path) -> str:
-        """Of their state now. As in git, only a file whose stamp has changed is read."""
-        contents = []
-        for name, (old, content) in self.files.items():
-            path = os.path.join(origin, name)
-            contents.append((name, content if stamp(path) == old else _state(path)[1]))
+        """Of their state now."""
+        contents = [(name, _state(os.path.join(origin, name), old)[1]) for name, old in self.files.items()]
         rivals = [(folder, sorted(self._rivals(os.path.join(origin, folder)))) for folder in self.folders]
         return digest(contents, rivals, [os.environ.get(name) for name in self.variables])
 
@@ -122,7 +122,10 @@ def stamp(path: str | Path) -> Stamp:
     return ()
 
 
-def _state(path: str) -> tuple[Stamp, str]:
+def _state(path: str, old: State | None) -> State:
+    """As in git, a file is read only if its stamp has changed."""
+    if old and stamp(path) == old[0]:
+        return old
     with suppress(OSError):
         if stamp(path):
             content = file_digest(Path(path))

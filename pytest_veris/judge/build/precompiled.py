@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from pytest_veris.files.cache import OWN_PREFIX, Cache, digest
 
-from .dependencies import Dependencies, Reads
+from .dependencies import Dependencies, Reads, State
 from .flags import Flags
 from .languages import RULES, fill
 from .program import SUPPORT, Source
@@ -38,7 +38,7 @@ DEPENDENCIES, STATE = f"{OWN_PREFIX}dependencies", f"{OWN_PREFIX}state"
 
 class Prelude(Struct, frozen=True):
     flags: list[str]
-    files: list[str]
+    files: dict[str, State]
     """What it was made from. A compiler that uses it does not list them."""
 
 
@@ -67,7 +67,7 @@ class Precompiled:
             dependencies = Dependencies.loads((entry / DEPENDENCIES).read_bytes())
             if dependencies.digest(SUPPORT) == (entry / STATE).read_text():
                 self.in_use += [] if entry in self.in_use else [entry]
-                return Prelude(fill(language.precompiled_flags, {"build": str(entry)}), list(dependencies.files))
+                return Prelude(fill(language.precompiled_flags, {"build": str(entry)}), dependencies.files)
             self._cache.discard(key)
         self._wanted[key] = (language.prelude, argv, search)
         return None
