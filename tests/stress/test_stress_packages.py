@@ -58,6 +58,15 @@ def test_inputs_that_are_never_valid_prove_nothing(project):
     assert (result.tests["zero.py"]["verdict"], result.ret) == ("IE", 1)
 
 
+def test_a_contest_that_holds_saved_cases_is_still_its_packages(project):
+    write(project, folder="c/p")
+    project.cases({"seed-1": ("9", "18")}, "c/stress/p")
+    listed = project.veris("c", "--stress=1", "--collect-only", "-q").stdout.decode().split()
+    assert [word for word in listed if "::" in word] == [
+        f"c/p/submissions/accepted/{name}.py::stress" for name in ("main", "odd")
+    ]
+
+
 def test_a_package_without_seeds_needs_a_generator(project):
     write(project, {"generators/generators.yaml": "data: {secret: {data: {a: {in: '9', ans: '18'}}}}\n"})
     result = project.run("--veris-package=p", "--veris-stress=1")

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
+from pytest_veris.formats.locate import find_packages
 from pytest_veris.judge.build import Program
 from pytest_veris.judge.check import NoChecker
 from pytest_veris.judge.evaluator import Evaluator
@@ -29,7 +30,11 @@ NO_INPUTS = "A stress test needs inputs. Name a program that prints one with --v
 
 class StressMode(Mode):
     def __init__(self, context: Context) -> None:
-        if solutions := context.settings.solution:  # The problem's own ini file applies.
+        solutions = context.settings.solution
+        if len(solutions) == 1 and solutions[0].is_dir() and find_packages(solutions[0], None):
+            # A contest that holds more than its packages, such as saved cases, is handed over as a solution.
+            context = replace(context, settings=replace(context.settings, solution=(), package=solutions[0]))
+        elif solutions:  # The problem's own ini file applies.
             own = context.for_solution(solutions[0])
             context = replace(own, settings=replace(own.settings, solution=solutions))
         super().__init__(context)

@@ -101,16 +101,18 @@ class PackageRun:
 
 
 class VerifyMode(Mode):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, shared_flags: FlagRules | None = None) -> None:
+        """With `shared_flags`, other packages are in the run too, so it is for the caller to refuse an unused rule."""
         super().__init__(context)
         path = self.settings.package
         assert path
         found = packages_at(path, context)
         self._skipped = skipped_languages(context)
         self._packages: dict[str, PackageRun] = {}
-        self._flags = FlagRules(self.settings.flags_for)
+        self._flags = shared_flags or FlagRules(self.settings.flags_for)
         seconds = sum(self._add_package(seen_at, root) for seen_at, root in found.items())
-        self._flags.refuse_unused()
+        if not shared_flags:
+            self._flags.refuse_unused()
         for job in self.jobs:
             job.timeout = backstop(seconds)  # an item may wait for any work on the queue
         self.run.inputs.append(str(path))
