@@ -86,7 +86,7 @@ def test_other_cases_are_not_copied(bench):
 
 @pytest.mark.usefixtures("back_end")
 def test_standard_input_can_be_measured_and_mapped(bench):
-    code = "import mmap, os; print(os.fstat(0).st_size, mmap.mmap(0, 0, access=mmap.ACCESS_READ)[:].decode())"
+    code = "import mmap, os; print(os.fstat(0).st_size, mmap.mmap(os.dup(0), 0, access=mmap.ACCESS_READ)[:].decode())"
     assert bench.judge(code, "abc", "3 abc").verdict == "AC"
 
 
