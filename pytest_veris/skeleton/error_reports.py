@@ -12,7 +12,7 @@ _CRASHES = (
     r"^(?:During handling of the above exception|The above exception was the direct cause).*",
     r"^(?:Sorry: )?(?:Syntax|Indentation|Tab)Error: .*",
     # Java
-    r'Exception in thread "(?:.*\n){1,20}?\tat .*(?:\n(?:\t|Caused by: ).*)*+',
+    r'Exception in thread "(?:.{0,999}+\n){1,20}?\tat .*(?:\n(?:\t|Caused by: ).*)*+',
     r"^Error: (?:Could not find or load main class|Main method|Unable to access jarfile).*"
     r"(?:\n(?:[ \t]|Caused by|or a).*)*+",
     # C and C++
@@ -23,8 +23,8 @@ _CRASHES = (
     # Node.js, Rust and Go
     r"^(?:\S{1,250}:[0-9]+\n.*\n *\^+\n\n)?\w*Error\b.*(?:\n.*){0,5}?(?:\n {4}at .*)++"
     r"(?s:.{0,999}?\nNode\.js v\S+)?",
-    r"thread '.{1,80} panicked at .*\n.*(?:\nnote: .*)?",
-    r"panic: .*(?:\n.*){1,3}?\ngoroutine [0-9](?s:.*)",
+    rf"thread '.{{1,80}}? panicked at .*(?:\n.*)?(?:\nstack backtrace:{_INDENTED})?(?:\nnote: .*)?",
+    r"panic: (?:.{0,300}+\n){1,4}?goroutine [0-9](?s:.*)",
     # Compilers that give up, shells, make, and any tool that misses a file
     r"^(?:[0-9]+ (?:errors?|warnings?)(?: generated\.)?|error: compilation failed|compilation terminated\.)$",
     r"^(?:collect2|\S{0,80}/ld|make(?:\[[0-9]+\])?): .*|^\S{1,250}: undefined reference to .*",

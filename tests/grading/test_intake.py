@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pytest_veris.files.scratch import Scratch
 from pytest_veris.modes.grade.intake import archives, take_in
 from pytest_veris.modes.grade.intake.one_student import is_one_students
-from pytest_veris.modes.grade.needs import Needs
+from pytest_veris.modes.grade.needs import FileNeeds
 from pytest_veris.modes.grade.submissions import Download, StudentWork, find
 from pytest_veris.modes.grade.working_copy import WorkingCopy
 from pytest_veris.results.gradebook import Student
@@ -22,7 +22,7 @@ PYTHON, ELF = "python3 hw1.py", b"\x7fELF"
 
 
 def needs_of(command, *required):
-    return Needs(
+    return FileNeeds(
         Skeleton(Path("hw.json"), "HW", (SkeletonTest("t", command),), False, required), [".py", ".c", ".java"], ()
     )
 

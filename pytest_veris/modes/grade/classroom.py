@@ -18,11 +18,11 @@ from . import submissions
 from .command_runner import CommandRunner
 from .intake import take_in
 from .intake.one_student import is_one_students
-from .launcher import Launcher
 from .materials import Materials, expected_outputs
-from .needs import Needs
+from .needs import FileNeeds
 from .programs import Programs, lack
 from .prompts import choose
+from .starter import Starter
 from .submissions import StudentWork
 
 USE_CASES = 'Write the test with "cases": "FOLDER", which compares outside the sandbox.'
@@ -44,7 +44,7 @@ class Classroom:
             self.skeleton = self._for_a_student(self.skeleton)
         self.programs, self.materials = Programs(self.skeleton), Materials(self.skeleton, context)
         extensions = (each for language in environment.languages for each in language.extensions)
-        self._needs = Needs(self.skeleton, extensions, self.materials.provided)
+        self._needs = FileNeeds(self.skeleton, extensions, self.materials.provided)
         self.notes += dict.fromkeys(self.materials.notes)
         self.origin: Origin | None = None
         self._reports = [*filter(None, (settings.json, settings.csv, settings.gradescope, settings.feedback))]
@@ -60,8 +60,8 @@ class Classroom:
         if settings.sandbox != "off":
             self._use_sandbox(environment, [settings.skeleton, *filter(None, [settings.submissions]), *self._reports])
         limits = Limits(memory=settings.memory_bytes or 2048 * MIB, output=settings.output_bytes or 8 * MIB)
-        launcher = Launcher(environment, self.programs, limits)
-        self.runner = CommandRunner(environment, launcher, self._needs, self.materials)
+        starter = Starter(environment, self.programs, limits)
+        self.runner = CommandRunner(environment, starter, self._needs, self.materials)
 
     def _for_a_student(self, skeleton: Skeleton) -> Skeleton:
         visible = tuple(replace(check, prompt_for_score=False) for check in skeleton.tests if not check.hidden)

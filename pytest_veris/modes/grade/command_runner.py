@@ -15,10 +15,10 @@ from pytest_veris.results.case import CaseResult, Verdict
 from pytest_veris.skeleton.model import SkeletonTest
 
 from . import decisions
-from .launcher import Launch, Launcher, UnstartedError
 from .materials import Materials
-from .needs import Needs
+from .needs import FileNeeds
 from .never_ran import Inquest
+from .starter import Launch, Starter, UnstartedError
 from .submissions import StudentWork
 from .unit_tests import NoReportError, clear_reports, read_unit_tests
 from .working_copy import WorkingCopy
@@ -46,8 +46,8 @@ class CommandResult(Struct, frozen=True):
 class CommandRunner:
     """Safe to share between threads."""
 
-    def __init__(self, environment: Environment, launcher: Launcher, needs: Needs, materials: Materials) -> None:
-        self._environment, self._launcher, self._needs, self._materials = environment, launcher, needs, materials
+    def __init__(self, environment: Environment, starter: Starter, needs: FileNeeds, materials: Materials) -> None:
+        self._environment, self._starter, self._needs, self._materials = environment, starter, needs, materials
 
     def run_tests(
         self, work: StudentWork, checks: Sequence[SkeletonTest], targets: Mapping[str, str | None]
@@ -97,16 +97,16 @@ class CommandRunner:
 
     def _result(self, check: SkeletonTest, launch: Launch, case: CaseResult, copy: WorkingCopy) -> CommandResult:
         said = decisions.both_ends(launch.run.stderr if check.cases else launch.printed)
-        return CommandResult(case, self._launcher.not_found(check, launch.run.status, said, copy), said)
+        return CommandResult(case, self._starter.not_found(check, launch.run.status, said, copy), said)
 
     def _run_once(self, check: SkeletonTest, target: str | None, copy: WorkingCopy) -> CommandResult:
-        launch = self._launcher.launch(check, target, copy)
+        launch = self._starter.launch(check, target, copy)
         decision = decisions.by_limits(launch) or decisions.by_output(check, launch, self._needs)
         return self._result(check, launch, decisions.record(check, launch, decision, copy.home), copy)
 
     def _run_unit_tests(self, check: SkeletonTest, target: str | None, copy: WorkingCopy) -> CommandResult:
         clear_reports(check.junit_xml or "", copy)
-        launch, parts = self._launcher.launch(check, target, copy), []
+        launch, parts = self._starter.launch(check, target, copy), []
         if not (decision := decisions.by_limits(launch)):
             try:
                 parts, decision = read_unit_tests(check, copy, launch.run.status), decisions.PASSED
@@ -127,7 +127,7 @@ class CommandRunner:
         copy.prepare({})
         with ExitStack() as stack:
             case = judge.cleaned(case, stack)
-            launch = self._launcher.launch(check, target, copy, case.input)
+            launch = self._starter.launch(check, target, copy, case.input)
             output = stack.enter_context(self._environment.scratch.file(launch.printed))
             decision = (
                 decisions.by_limits(launch)

@@ -12,8 +12,8 @@ from pytest_veris.skeleton.error_reports import own_output
 from pytest_veris.skeleton.matching import as_text, mismatch, plain_text
 from pytest_veris.skeleton.model import SkeletonTest
 
-from .launcher import Launch
-from .needs import Needs
+from .needs import FileNeeds
+from .starter import Launch
 
 KEPT_BYTES, PRINTED_BYTES = 4000, 64_000
 PASSED = Decision(Verdict.AC)
@@ -33,7 +33,7 @@ def by_status(check: SkeletonTest, run: Run) -> Decision | None:
     return crashed(_ending(run) + f"; it should be {check.exit_code}" * (check.exit_code is not None))
 
 
-def by_output(check: SkeletonTest, launch: Launch, needs: Needs) -> Decision:
+def by_output(check: SkeletonTest, launch: Launch, needs: FileNeeds) -> Decision:
     run, output = launch.run, as_text(launch.printed)
     if (check.exit_code is not None or not check.compares_output) and (decision := by_status(check, run)):
         return decision

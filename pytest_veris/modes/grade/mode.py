@@ -16,8 +16,8 @@ from pytest_veris.results.solution import SolutionResult
 
 from .classroom import Classroom
 from .command_runner import CommandResult
-from .launcher import DEFAULT_TIMEOUT
 from .programs import lack
+from .starter import DEFAULT_TIMEOUT
 from .student_run import StudentRun
 
 FEWEST_TO_SUSPECT = 3

@@ -14,7 +14,7 @@ MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
 FILE_NAME = re.compile(r"(?!-)[\w .*/-]*[\w*]\.[A-Za-z][\w+]*")
 
 
-class Needs:
+class FileNeeds:
     def __init__(self, skeleton: Skeleton, extensions: Iterable[str], provided: Collection[str]) -> None:
         """`provided` are the instructor's files."""
         self.skeleton, self._provided = skeleton, provided

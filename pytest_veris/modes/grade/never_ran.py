@@ -9,7 +9,7 @@ from pytest_veris.skeleton.error_reports import missed_files
 from pytest_veris.skeleton.model import SkeletonTest
 from pytest_veris.text import some
 
-from .needs import MAKEFILES, Needs
+from .needs import MAKEFILES, FileNeeds
 from .submissions import StudentWork, beginning
 
 RUNS_CODE = re.compile(
@@ -32,7 +32,9 @@ NOT_UTF8 = re.compile(r"Non-UTF-8 code|\(unicode error\) 'utf-8' codec|unmappabl
 class Inquest:
     """About one test of one student. It is made before the test runs."""
 
-    def __init__(self, needs: Needs, work: StudentWork, check: SkeletonTest, target: str | None, folder: Path) -> None:
+    def __init__(
+        self, needs: FileNeeds, work: StudentWork, check: SkeletonTest, target: str | None, folder: Path
+    ) -> None:
         self._needs, self._work, self._check, self._target, self._folder = needs, work, check, target, folder
         self._fills = any(words.WILDCARD in word for word in needs.mentioned[check.name])
         self._is_target_named = self._fills and bool(check.target_file)

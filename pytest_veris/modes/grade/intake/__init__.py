@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
 from pytest_veris.files import cleaning
-from pytest_veris.modes.grade.needs import MAKEFILES, Needs, fits
+from pytest_veris.modes.grade.needs import MAKEFILES, FileNeeds, fits
 from pytest_veris.modes.grade.submissions import StudentWork, walk
 from pytest_veris.modes.grade.working_copy import COMPILED
 from pytest_veris.text import some
@@ -24,7 +24,7 @@ STEERS_PYTEST = re.compile(
 )
 
 
-def take_in(work: StudentWork, needs: Needs, spare: Callable[[], Path]) -> StudentWork:
+def take_in(work: StudentWork, needs: FileNeeds, spare: Callable[[], Path]) -> StudentWork:
     """`spare` names a place for new files. The student's own are never changed."""
     if work.withheld:
         return work
@@ -41,7 +41,7 @@ def take_in(work: StudentWork, needs: Needs, spare: Callable[[], Path]) -> Stude
 class Intake:
     """Where a person has to decide, a step raises SetupError with the reason."""
 
-    def __init__(self, work: StudentWork, needs: Needs, spare: Callable[[], Path]) -> None:
+    def __init__(self, work: StudentWork, needs: FileNeeds, spare: Callable[[], Path]) -> None:
         self.files, self.repairs = dict(work.files), list(work.repairs)
         self._owner, self._needs, self._spare = work.student.id, needs, spare
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from pytest_veris.errors import SetupError
-from pytest_veris.modes.grade.needs import MAKEFILES, Needs, fits
+from pytest_veris.modes.grade.needs import MAKEFILES, FileNeeds, fits
 from pytest_veris.modes.grade.submissions import RENAMED, beginning
 from pytest_veris.text import some
 
@@ -25,7 +25,7 @@ def is_near(name: str, wanted: str) -> bool:
     return any(_plain(each) in forms for each in (name, COPY.sub("", name), _uncopied(name)))
 
 
-def best_move(files: list[str], needs: Needs) -> tuple[str, str]:
+def best_move(files: list[str], needs: FileNeeds) -> tuple[str, str]:
     """The folder whose files should move, and where to, so that the most wanted files are in place."""
     votes: dict[tuple[str, str], set[str]] = defaultdict(set)
     for wanted in (each for each in needs.wanted if "**" not in each):
@@ -42,7 +42,7 @@ def best_move(files: list[str], needs: Needs) -> tuple[str, str]:
     return best
 
 
-def near_names(files: Mapping[str, Path], needs: Needs, owner: str) -> dict[str, str]:
+def near_names(files: Mapping[str, Path], needs: FileNeeds, owner: str) -> dict[str, str]:
     """Only where one file fits. A file that is named after its student fits any name with its extension."""
     changes: dict[str, str] = {}
     for wanted in needs.named:
@@ -60,7 +60,7 @@ def near_names(files: Mapping[str, Path], needs: Needs, owner: str) -> dict[str,
     return changes
 
 
-def restored_names(files: Mapping[str, Path], needs: Needs, owner: str) -> dict[str, str]:
+def restored_names(files: Mapping[str, Path], needs: FileNeeds, owner: str) -> dict[str, str]:
     """Account-1.java is Account.java again if the student's own code speaks of Account, and not of Account-1."""
     originals: dict[str, list[str]] = defaultdict(list)
     for name in files:
@@ -97,7 +97,7 @@ def _move(actual: list[str], goal: list[str]) -> tuple[str, str]:
     return "".join(f"{part}/" for part in actual), "".join(f"{part}/" for part in goal)
 
 
-def _wrapper(files: list[str], needs: Needs) -> str:
+def _wrapper(files: list[str], needs: FileNeeds) -> str:
     """The folders around all files, up to the first that the skeleton names."""
     known = {part for word in needs.words for part in re.split(r"[/.=:]", word)}
     wrapper = ""

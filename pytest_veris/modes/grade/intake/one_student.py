@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from pytest_veris.modes.grade.canvas_names import read_names
-from pytest_veris.modes.grade.needs import MAKEFILES, Needs
+from pytest_veris.modes.grade.needs import MAKEFILES, FileNeeds
 from pytest_veris.modes.grade.submissions import beginning, entries_of, walk
 
 from .archives import is_archive
@@ -15,7 +15,7 @@ from .names import is_near
 USES = re.compile(r'^\s*(?:import|from|#\s*include\s*")\s*(\w+)', re.MULTILINE)
 
 
-def is_one_students(folder: Path, needs: Needs, ignored: Collection[Path]) -> bool:
+def is_one_students(folder: Path, needs: FileNeeds, ignored: Collection[Path]) -> bool:
     """It is if its own files are a solution, and it does not hold several more."""
     entries = [entry for entry in entries_of(folder) if entry not in ignored and not entry.name.startswith(".")]
     code = [entry for entry in entries if entry.is_file() and needs.is_code(entry.name)]
@@ -32,7 +32,7 @@ def is_one_students(folder: Path, needs: Needs, ignored: Collection[Path]) -> bo
     return not any(is_archive(each.name) or (each.is_dir() and _is_solved(each, wanted, needs)) for each in others)
 
 
-def _is_solved(folder: Path, wanted: list[str], needs: Needs) -> bool:
+def _is_solved(folder: Path, wanted: list[str], needs: FileNeeds) -> bool:
     names = [os.path.basename(name) for name in walk(folder)]
     if not wanted:
         return any(map(needs.is_source, names))

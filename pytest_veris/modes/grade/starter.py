@@ -39,7 +39,7 @@ class Launch(Struct, frozen=True):
     printed: bytes
 
 
-class Launcher:
+class Starter:
     """Safe to share between threads."""
 
     def __init__(self, environment: Environment, programs: Programs, limits: Limits) -> None:
