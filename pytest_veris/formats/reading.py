@@ -93,7 +93,7 @@ def _read_data(request: Request) -> Problem:
 
 def data_folder(problem: Problem) -> Path:
     """The deepest folder that holds all of its inputs."""
-    folders = {case.input.parent for case in problem.cases}
+    folders = [*map(Path, {os.path.dirname(case.input) for case in problem.cases})]
     inside = [folder for folder in folders if folder.is_relative_to(problem.root)]
     return Path(os.path.commonpath(inside)) if inside and len(inside) == len(folders) else problem.root
 

@@ -10,13 +10,14 @@ from pytest_veris.judge.jury.sources import FOREIGN
 from pytest_veris.problem.cases import natural_key
 
 from .folder.markers import read_name
-from .folder.names import is_helper, key, subject, words
+from .folder.names import is_helper, key, problem_name, subject, words
 from .listing import Listing
 from .locate import MANIFESTS, enclosing_package
 
 PROJECT_FILES = ("build", "run", "__main__.py")
 STARTS = re.compile(rb"\bmain\s*[(:=]|\A(?!.*^\s*unit\b).*\bend\s*\.\s*\Z", re.IGNORECASE | re.DOTALL | re.MULTILINE)
 IMPORTS = re.compile(rb"^[ \t]*(?:from|import|source)\b.*|\brequire\s*\(.*", re.MULTILINE)
+READS = re.compile(rb"input|stdin|open|read|import \*", re.IGNORECASE)
 UNIT_TEST = re.compile(r"tests?(_.*)?\.(py|sh)|.*_test\.(py|go)|.*\.(test|spec)\.js|.+Tests?\.(java|kt)")
 START_READ = 1 << 20
 
@@ -79,16 +80,20 @@ class Survey:
         """The sources of one folder."""
         texts = {path: _start_of(self._top / path) for path in sources}
         imports = {path: set(re.findall(rb"\w+", b" ".join(IMPORTS.findall(text)))) for path, text in texts.items()}
+        has_namesake = any(_is_namesake(self._top / path) for path in sources)
         for path in sources:
             language, stem = self._language(path), Path(path).stem
             assert language
-            has_own_cases = key(words(stem)) in self._subjects or words(stem) == words((self._top / path).parent.name)
+            has_own_cases = key(words(stem)) in self._subjects or _is_namesake(self._top / path)
             if "{main}" in language.run:
                 name = os.fsencode(stem)
                 is_whole = has_own_cases or not any(name in imports[other] for other in sources if other != path)
             else:
                 is_whole = not texts[path] or bool(STARTS.search(texts[path]))
-            if self._is_helper(path) and not has_own_cases:
+            # Beside the source that the folder is named after, a script that reads nothing is a tool.
+            is_tool = has_namesake and "{main}" in language.run and problem_name(stem) and not READS.search(texts[path])
+            is_tool = is_tool or (path.endswith(".sh") and not all(each.endswith(".sh") for each in sources))
+            if (is_tool or self._is_helper(path)) and not has_own_cases:
                 self.helpers.append(self._top / path)
             else:
                 (self.programs if is_whole else self.parts).append(self._top / path)
@@ -98,6 +103,10 @@ class Survey:
         folders = (each for each in Path(path).parents if os.fspath(each) not in self._data_folders)
         is_shelved = any(is_helper(each.name) and key(words(each.name)) not in self._subjects for each in folders)
         return is_shelved or is_helper(Path(path).stem) or bool(UNIT_TEST.fullmatch(os.path.basename(path)))
+
+
+def _is_namesake(source: Path) -> bool:
+    return key(words(source.stem)) == key(words(source.parent.name.partition(" (")[0]))
 
 
 def _packages(top: Path, files: list[str]) -> list[Path]:

@@ -23,6 +23,7 @@ from .entrants import Entrant
 from .judging import JudgeMode
 from .mode import LONGEST_BACKSTOP, Context, Ending, Job, Mode
 from .overrides import request_for
+from .verify.flags import FlagRules
 
 NO_CASES, NO_SOURCE = "Sources without cases", "Cases without a source"
 NO_SOLUTIONS, NO_LANGUAGE = "Taken for helpers or modules", "In a language that is unknown or skipped"
@@ -35,7 +36,9 @@ class ContestMode(JudgeMode):
     def __init__(self, context: Context) -> None:
         self._packages: list[Mode] = []
         self._verifiers: dict[Job, Mode] = {}
+        self._flags = FlagRules(context.settings.flags_for)
         super().__init__(context)
+        self._flags.refuse_unused()
         # An item may wait for all the builds, and for the packages' work.
         wait = BUILD_SECONDS * len(self._runs) + sum(each.jobs[0].timeout for each in self._packages if each.jobs)
         self.jobs += self._verifiers
@@ -122,7 +125,9 @@ class ContestMode(JudgeMode):
     def _verify(self, package: Path) -> None:
         from .verify.mode import VerifyMode
 
-        mode = VerifyMode(replace(self.context, settings=replace(self.settings, package=package, solution=())))
+        mode = VerifyMode(
+            replace(self.context, settings=replace(self.settings, package=package, solution=())), self._flags
+        )
         self._packages.append(mode)
         self._verifiers |= dict.fromkeys(mode.jobs, mode)
 

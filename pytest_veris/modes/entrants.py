@@ -34,7 +34,7 @@ class Entrant(Struct, frozen=True):
     """Otherwise it is a solution only where the problem has a grader."""
 
 
-class Assignment(Struct, frozen=True):
+class OwnProblem(Struct, frozen=True):
     """What one solution is judged on. The context has its own settings."""
 
     context: Context
@@ -101,9 +101,9 @@ class Assigner:
             request = replace(request, path=entrant.path)
         return context, request
 
-    def assign(self, context: Context, request: Request, problem: Problem | None = None) -> Assignment:
+    def assign(self, context: Context, request: Request, problem: Problem | None = None) -> OwnProblem:
         problem = with_options(problem or read_problem(request), context.settings)
         known = self._loaded[problem.root]
         if not (loaded := next((each for each in known if each.problem == problem), None)):
             known.append(loaded := LoadedProblem(problem, context.environment))
-        return Assignment(context, request, loaded)
+        return OwnProblem(context, request, loaded)

@@ -22,7 +22,7 @@ from pytest_veris.results.run import ItemResult
 from pytest_veris.results.solution import SolutionResult
 from pytest_veris.text import plural
 
-from .entrants import Assigner, Assignment, Entrant
+from .entrants import Assigner, Entrant, OwnProblem
 from .mode import Context, Ending, Job, Mode, award, backstop
 from .solution_run import SolutionRun
 from .solutions import confine_solutions, time_limit
@@ -120,7 +120,7 @@ class JudgeMode(Mode):
         source = command_source(line, folder, self.environment.scratch)
         self._add_run(SolutionRun(assignment, self._time_limit(assignment), source))
 
-    def _assign(self, entrant: Entrant) -> Assignment:
+    def _assign(self, entrant: Entrant) -> OwnProblem:
         context, request = self._assigner.request(entrant)
         try:
             return self._assigner.assign(context, request)
@@ -130,7 +130,7 @@ class JudgeMode(Mode):
             self.run.notes.append(str(error).partition("\n")[0])
             return self._assigner.assign(context, request, Problem(root=request.path, comparison=TokenChecker()))
 
-    def _time_limit(self, assignment: Assignment) -> float:
+    def _time_limit(self, assignment: OwnProblem) -> float:
         if (loaded := assignment.loaded) not in self._limits:
             problem, place = loaded.problem, f"{assignment.data}: " * bool(assignment.request.contest)
             made = loaded.generated()

@@ -16,12 +16,12 @@ from pytest_veris.results.run import ItemResult
 from pytest_veris.results.solution import SolutionResult
 
 from .answers import AnswerWriter
-from .entrants import Assignment
+from .entrants import OwnProblem
 from .overrides import solution_source
 
 
 class SolutionRun:
-    def __init__(self, assignment: Assignment, time: float, source: Source | None = None) -> None:
+    def __init__(self, assignment: OwnProblem, time: float, source: Source | None = None) -> None:
         context = assignment.context
         self.assignment, self.loaded = assignment, assignment.loaded
         self.source = source or self._source()

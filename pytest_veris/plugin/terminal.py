@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 import pytest
@@ -15,11 +14,10 @@ from pytest_veris.modes.mode import Mode
 from pytest_veris.report.style import Style
 from pytest_veris.report.summary import grounds, tally, times
 from pytest_veris.report.terminal import grid
+from pytest_veris.report.terminal.accounts import grounds_lines, unchecked_lines
 from pytest_veris.report.terminal.conclusion import conclusion_lines
-from pytest_veris.report.terminal.failure import explain_case
-from pytest_veris.results.case import CaseResult, Verdict
 from pytest_veris.results.solution import SolutionResult
-from pytest_veris.text import plural, quoted, seconds, size, some, visible
+from pytest_veris.text import plural, seconds, size, visible
 
 from .items import Failure, ItemResults, JobItem
 
@@ -133,35 +131,12 @@ class Terminal:
         yield
         option.tbstyle = style
         if not option.collectonly:
-            self._print_grounds()
-            self._print_unchecked(is_shown=style != "no")
+            run, verbosity = self._mode.run, self._reporter.verbosity
+            if verbosity > 0 or not (self._has_grids or run.is_contest or verbosity):
+                self._print([*grounds_lines(run, self._style, with_commands=verbosity > 0)])
+            most = FAILURES_IN_FULL * (style != "no" and not run.is_contest)
+            self._print([*unchecked_lines(run, self._style, most)])
             self._print(["", *conclusion_lines(self._mode.run, self._style)])
-
-    def _print_grounds(self) -> None:
-        """For a run that had no grids to say them. With -v, the build's commands too."""
-        run, is_verbose = self._mode.run, self._reporter.verbosity > 0
-        is_due = is_verbose or not (self._has_grids or run.is_contest or self._reporter.verbosity)
-        for each in run.solutions if is_due and run.is_judging else ():
-            if each.data and each.build:
-                commands = map(quoted, each.build.commands if is_verbose else ())
-                self._print(
-                    ["", *map(self._style.dim, [self._style.join(quoted(each.path), *grounds(each)), *commands])]
-                )
-
-    def _print_unchecked(self, is_shown: bool) -> None:
-        """Only the user can tell whether these outputs are right."""
-        found = [(node, x.case) for node, x in self._results.items() if x.case and x.verdict is Verdict.UNCHECKED]
-        for node, case in found[: FAILURES_IN_FULL * (is_shown and not self._mode.run.is_contest)]:
-            self._reporter.write_sep("_", node)
-            self._print(explain_case(case, self._style))
-        if names := [self._unchecked_name(case) for _, case in found]:
-            cure = "`veris show CASE output` prints an output, and --veris-write-answers keeps it as the answer."
-            note = f"note: Unchecked, for want of an answer: {quoted(some([*dict.fromkeys(names)]))}. {cure}"
-            self._print(["", self._style.paint(note, "33")])
-
-    def _unchecked_name(self, case: CaseResult) -> str:
-        is_far = self._mode.run.is_contest and os.path.isabs(case.evidence.input_path)
-        return self._mode.context.label(Path(case.evidence.input_path)) if is_far else case.name
 
     def _worth_showing(self, reports: list[Any]) -> list[Any]:
         """The user's own tests, and the first of ours; among those, each solution's first failure has priority."""

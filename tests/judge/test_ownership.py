@@ -32,6 +32,7 @@ b.py | a.py a1 | none
 p3.py | p1.py p1_1 p2_1 | none
 banana.py | corgi.c banana banana2 corgi deli | banana banana2
 TwoSum.java | three_sum.py two_sum_1 three_sum_1 | two_sum_1
+twosum.py | threesum.py two_sum_1 three_sum_1 | two_sum_1
 sum.py | sum_of_digits.py sum sum_of_digits | sum
 sum.py | sum1 big 1 | 1 big sum1
 fast.py | dp.py 1 dp_killer | 1 dp_killer

@@ -5,6 +5,12 @@ import os
 
 import pytest
 
+from pytest_veris.modes.judging import JudgeMode
+from pytest_veris.modes.mode import Context, Ending
+from pytest_veris.results.case import Build, CaseResult, Verdict
+from pytest_veris.results.run import ItemResult
+from pytest_veris.settings import Settings
+
 NEXT, DOUBLE = "print(int(input()) + 1)", "print(2 * int(input()))"
 
 
@@ -96,6 +102,12 @@ def test_a_program_in_a_contest_is_linked_with_its_parts(two):
     assert verdicts(two.judge("a").report) == {"a/main.c": "AC", "a/sol.py": "AC"}
 
 
+def test_a_script_that_reads_nothing_is_no_solution_beside_the_real_one(two):
+    result = two.write({"a/a.py": NEXT, "a/boom.py": "print(0)", "a/wrong.py": "print(0)"}).judge("a")
+    assert verdicts(result.report) == {"a/a.py": "AC", "a/sol.py": "AC", "a/wrong.py": "WA"}
+    assert result.report["left_out"] == {"Taken for helpers or modules": ["a/boom.py"]}
+
+
 def test_inputs_without_answers_are_run_and_counted(project):
     project.write({"sol.py": NEXT, "data/secret/1.in": "41", "data/secret/2.in": "1"})
     alone = project.judge("sol.py")
@@ -144,3 +156,14 @@ def test_an_unreadable_solution_is_a_usage_error(two):
     (two.path / "a/locked.py").symlink_to("/proc/self/mem")
     result = two.judge("a/locked.py")
     assert (result.ret, "INTERNALERROR" in result.text) == (4, False)
+
+
+def test_two_versions_of_a_solution_get_no_verdict_together(two, environment):
+    """Under xdist each worker builds for itself, so a save can come between two builds."""
+    settings = Settings(solution=(two.path / "b/sol.py",))
+    mode = JudgeMode(Context(settings=settings, environment=environment, console=None, folder=two.path))
+    for job, version in zip(mode.jobs, ("before", "after"), strict=True):
+        case = CaseResult(name=job.name, verdict=Verdict.AC)
+        mode.record(job, ItemResult.of_case(job.group, case, Build(ok=True, version=version)))
+    mode.conclude(Ending(is_filtered=False, was_interrupted=False, last_verdicts={}))
+    assert (mode.run.solutions[0].verdict, "saved during the run" in mode.run.notes[0]) == (Verdict.IE, True)

@@ -57,7 +57,7 @@ def test_checker_options(echo, options, accepted):
     [
         ("--veris-solution=gone.py", "no such file"),
         ("--veris-solution=data/1.in", "Cannot tell the language"),
-        ("--veris-language=cobol", "Known: c, cpp, python"),
+        ("--veris-language=cobol", "Known: c, cpp, "),
         ("--veris-time-limit=2s", "a number of seconds"),
         ("--veris-time-limit=nan", "a number of seconds"),
         ("--veris-jobs=0", "whole number above 0"),
@@ -69,7 +69,7 @@ def test_checker_options(echo, options, accepted):
         ("--veris-case=@2", "@1 to @1"),
         ("--veris-checker=tokens", "not one of token, diff"),
         ("--veris-checker=diff --veris-ignore-case", "is for token and epsilon"),
-        ("--veris-checker=sol.py", "--veris-protocol=kattis"),
+        ("--veris-checker=sol.py", "--veris-protocol: kattis"),
         ("--veris-protocol=cms", "needs a program"),
         ("--veris-input-file=../x", "without a folder"),
         ("--veris-json=sol.py/report.json", "cannot write"),

@@ -1,8 +1,12 @@
 """Sorting cases by the source that each is named after, as `banana-2.in` and `banana/1.in` are after `banana.c`."""
 
+import re
+
 from .names import CASE_WORDS, Name, is_data_folder, is_scratch, key, subject, words
 
 NOBODY = ""
+MOST_HINTS = 20
+BETWEEN_WORDS = re.compile(r"\.[^/]*$|[\W_]")
 
 
 class Groups:
@@ -10,19 +14,23 @@ class Groups:
         self.paths, self.below = paths, below
         """`below` has the cases of each folder that has solutions of its own."""
         self.named: dict[str, list[str]] = {}
-        self.free: list[str] = []
         self.doubtful: dict[str, list[str]] = {}
         self.contexts: dict[str, str] = {}
         """The folders, such as a year, that come before the problem's name in a case's path."""
         self._places: dict[str, int] = {}
         self._sources = set(map(key, sources))
-        labels = {label for path in paths for label in labels_of(path)}
+        # Most cases hold no word of any source's name, which is quick to see.
+        hints = {word.lstrip("0") or word for source in sources for word in source}
+        likely = re.compile("|".join(map(re.escape, hints)) if len(hints) < MOST_HINTS else "")
+        named = [path for path in paths if hints and likely.search(BETWEEN_WORDS.sub("", path.lower()))]
+        labels = {label for path in named for label in labels_of(path)}
         self._subjects = {key(subject(label)) for label in labels} - {NOBODY}
         self._whole = {key(words(label)) for label in labels}
         self._starts = {start for label in labels for start in _starts(label)}
         self._problems = set(filter(None, map(self.problem_of, sources)))
-        for path in paths:
+        for path in named:
             self._place(path)
+        self.free = [path for path in paths if path not in self._places]
 
     def problem_of(self, source: Name) -> str | None:
         """`jump` for `jump2` and `jump_dp`, unless cases are named after all of it."""
@@ -56,7 +64,6 @@ class Groups:
                     for problem in found if label == labels[-1] else ():
                         self.doubtful.setdefault(problem, []).append(path)
                 return
-        self.free.append(path)
 
 
 def labels_of(path: str) -> list[str]:
