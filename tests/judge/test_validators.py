@@ -1,14 +1,17 @@
 """Checker programs, interactors and several passes."""
 
+import re
+
 import pytest
+from systems import posix_only
 
 from pytest_veris.errors import SetupError
 from pytest_veris.judge.check import NoChecker
 
 KATTIS = """
-    import sys
+    import os, sys
     given, answer, feedback = sys.argv[1:4]
-    assert (open(given).read(), open(answer).read(), sys.stdin.read(), feedback[-1]) == ("in", "ans", "out\\n", "/")
+    assert (open(given).read(), open(answer).read(), sys.stdin.read(), feedback[-1]) == ("in", "ans", "out\\n", os.sep)
     def write(name, text): open(feedback + name, "w").write(text)
 """
 TESTLIB = """
@@ -52,7 +55,7 @@ PREFACES = {"kattis": KATTIS, "testlib": TESTLIB, "cms": CMS, "sio2": TESTLIB}
         ("cms", "quit(1.0, 'translate:success')", "AC", 1, "output is correct"),
         ("cms", "quit(0.25, 'close\\nADMIN_MESSAGE: x')", "WA", 0.25, "partial score 0.25: close"),
         ("cms", "quit('nan', '')", "IE", None, "not a number"),
-        ("cms", "import os; os.abort()", "IE", None, "SIGABRT"),
+        pytest.param("cms", "import os; os.abort()", "IE", None, "SIGABRT", marks=posix_only),
     ],
 )
 def test_protocols(bench, protocol, ending, verdict, score, message):
@@ -84,7 +87,7 @@ def test_a_check_function(bench, function, verdict, message):
 @pytest.mark.needs("g++")
 def test_the_protocol_is_taken_only_from_a_stock_testlib(bench):
     code = '#include "testlib.h"\nint main() { return OK_EXIT_CODE; }'
-    with pytest.raises(SetupError, match=f"needs testlib.h.*\n.*put it in {bench.folder}"):
+    with pytest.raises(SetupError, match=f"needs testlib.h.*\n.*put it in {re.escape(str(bench.folder))}"):
         bench.validator("check.cpp", code)
     bench.write("testlib.h", "#define OK_EXIT_CODE 0")
     assert bench.validator("check.cpp", code).protocol == "testlib"
@@ -140,6 +143,7 @@ def test_dialogues(bench, back_end, name):
         assert result.evidence.transcript[-1] == ("solution", b"right\n")
 
 
+@posix_only
 def test_an_interactor_that_polls_is_told_of_a_crash(bench):
     code = "import select, sys\nwhile not select.select([0], [], [], 0)[0]: pass\nsys.exit(43)"
     interactor = bench.validator("interactor.py", code, "kattis", "interactor")

@@ -10,7 +10,8 @@ from typing import Any
 def read(path: str, annotation: object) -> bytes | str:
     with open(path, "rb") as file:
         data = file.read()
-    return data.decode(errors="replace") if annotation in (str, "str") else data
+    # On Windows every program prints CRLF for "\n".
+    return data.decode(errors="replace").replace(os.linesep, "\n") if annotation in (str, "str") else data
 
 
 def call(source: str, *paths: str) -> Any:
