@@ -55,6 +55,12 @@ class Survey:
     def is_one_program(self) -> bool:
         return self.is_project or (not self.packages and len(self.programs) < 2)
 
+    @property
+    def is_one_program_in_parts(self) -> bool:
+        """Every source in it is needed, so it is built as a whole."""
+        extensions = {path.suffix for path in (*self.programs, *self.parts)}
+        return self.is_one_program and bool(self.programs and self.parts) and len(extensions) == 1 and not self.helpers
+
     def linked_with(self, program: Path) -> tuple[Path, ...]:
         """`util.cpp`, where the program beside it includes `util.h`."""
         language = self._languages.by_extension(program)

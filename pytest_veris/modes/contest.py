@@ -69,7 +69,7 @@ class ContestMode(JudgeMode):
             survey = Survey(path, self.environment.languages) if path.is_dir() else None
             if not survey or (survey.is_one_program and (self.settings.data or not _holds_problem(path, survey))):
                 self._enter(Entrant(path))
-            elif survey.is_project:
+            elif survey.is_project or survey.is_one_program_in_parts:
                 self._enter(Entrant(path, path))
             else:
                 self._enter_contest(path, survey)

@@ -100,6 +100,8 @@ def test_a_program_in_a_contest_is_linked_with_its_parts(two):
     main = '#include <stdio.h>\n#include "four.h"\nint main(void) { printf("%d", four()); }'
     two.write({"a/main.c": main, "a/four.h": "int four(void);", "a/four.c": "int four(void) { return 4; }"})
     assert verdicts(two.judge("a").report) == {"a/main.c": "AC", "a/sol.py": "AC"}
+    two.write({"c/main.c": main.replace('#include "four.h"', "int four(void);"), "c/x.c": "int four() { return 4; }"})
+    assert verdicts(two.cases({1: ("", "4")}, "c").judge("c").report) == {"c": "AC"}
 
 
 def test_a_script_that_reads_nothing_is_no_solution_beside_the_real_one(two):

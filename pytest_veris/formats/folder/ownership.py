@@ -19,6 +19,9 @@ def own_paths(request: Request, pairs: Pairs) -> tuple[Collection[str], list[str
     paths = request.once("paths", lambda: [*pairs.answers, *pairs.unpaired])
     if not request.solutions or (request.regex is not None and not request.contest):
         return paths, []
+    if request.path in request.solutions:  # A folder that is one program has all the cases in it.
+        request.claimed.update(request.root / path for path in paths)
+        return paths, []
     solution = request.solutions[0]
     owners = request.once(("owners", solution.parent), lambda: Owners(request, pairs, paths, solution.parent))
     try:
