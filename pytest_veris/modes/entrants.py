@@ -57,9 +57,9 @@ class OwnProblem(Struct, frozen=True):
         else:
             folder = data_folder(problem)
             place = "." if folder == self.context.folder else self.context.label(folder)
-            names = [case.input.name for case in problem.cases]
+            names = [x.input.name for x in problem.cases if problem.is_part_of_folder and x.input.parent == folder]
             is_shared = problem.is_part_of_folder and (folder == problem.root or is_data_folder(folder.name))
-            if is_shared and {case.input.parent for case in problem.cases} == {folder}:
+            if is_shared:
                 start = os.path.commonprefix([name.partition(".")[0] for name in names])  # noqa: RUF071
                 start = start.rstrip("0123456789_-") if len(names) > 1 else start
                 place = f"{place}/{start}*".removeprefix("./") if start else place
