@@ -22,8 +22,8 @@ class NoCasesError(SetupError):
     pass
 
 
-class UnclearOwnerError(SetupError):
-    """Some cases could be this solution's, or another problem's."""
+class UnclearDataError(SetupError):
+    """There is data, but it cannot be paired, or could be another problem's."""
 
 
 class Request(Struct, kw_only=True, dict=True):

@@ -14,7 +14,7 @@ from pytest_veris.formats.folder import pairs_in
 from pytest_veris.formats.folder.names import is_data_folder
 from pytest_veris.formats.folder.ownership import own_subfolder
 from pytest_veris.formats.reading import data_folder, read_problem
-from pytest_veris.formats.request import NoCasesError, Request, UnclearOwnerError
+from pytest_veris.formats.request import NoCasesError, Request, UnclearDataError
 from pytest_veris.judge.check import TokenChecker
 from pytest_veris.judge.jury.loaded import LoadedProblem
 from pytest_veris.problem.model import Problem
@@ -75,7 +75,7 @@ def problem_to_extend(context: Context, folder: str) -> tuple[Problem, Path]:
     """The rules of the solution's problem, and where in `folder` new cases go. It need not have any cases yet."""
     request = request_for(context)
     problem = Problem(root=request.path, comparison=TokenChecker())
-    with suppress(NoCasesError, UnclearOwnerError):
+    with suppress(NoCasesError, UnclearDataError):
         problem = replace(read_problem(request), errors=[], notes=[], scoring=False)
     if not request.was_named and request.path.is_relative_to(problem.root):
         request = replace(request, path=problem.root, is_shallow=problem.root != request.path)

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
-from pytest_veris.formats.request import NoCasesError, Request
+from pytest_veris.formats.request import NoCasesError, Request, UnclearDataError
 from pytest_veris.judge.check import TokenChecker
 from pytest_veris.problem.cases import Case, Group, natural_key
 from pytest_veris.problem.model import Problem
@@ -81,7 +81,7 @@ def problem_of(request: Request, root: Path, pairs: Pairs, others: Sequence[Case
         cases.append(Case(name=names[path], input=given, answer=answered, answer_target=target))
     errors = [*pairs.errors, *_errors(unpaired)]
     if errors and not cases:
-        raise SetupError(" ".join([f"No case can be judged: in {request.label(request.path)},", *errors]))
+        raise UnclearDataError(" ".join([f"No case can be judged: in {request.label(request.path)},", *errors]))
     if not cases:
         raise NoCasesError(_why_none(request, [*(case.name for case in others), *names.values()]))
     notes = [*request.listing.notes[:NAMES_SHOWN], *[*pairs.notes, *_remarks(request, pairs)][:NAMES_SHOWN]]

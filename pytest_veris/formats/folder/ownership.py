@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from pytest_veris.formats.request import Request, UnclearOwnerError
+from pytest_veris.formats.request import Request, UnclearDataError
 
 from .grouping import NOBODY, Groups, labels_of
 from .names import Name, is_data_folder, is_helper, is_scratch, key, problem_name, subject, words
@@ -26,7 +26,7 @@ def own_paths(request: Request, pairs: Pairs) -> tuple[Collection[str], list[str
     owners = request.once(("owners", solution.parent), lambda: Owners(request, pairs, paths, solution.parent))
     try:
         own = owners.cases_of(solution)
-    except UnclearOwnerError:
+    except UnclearDataError:
         if request.regex is None:
             raise
         own = paths
@@ -161,9 +161,9 @@ class Owners:
     def _answered(self, paths: list[str]) -> list[str]:
         return [path for path in paths if self._pairs.answers.get(path) and not is_scratch(path)]
 
-    def _unclear(self, paths: list[str], solution: Path, rivals: str) -> UnclearOwnerError:
+    def _unclear(self, paths: list[str], solution: Path, rivals: str) -> UnclearDataError:
         request = self._request
-        return UnclearOwnerError(
+        return UnclearDataError(
             f"{request.label(request.path)} may hold the data of several problems. "
             f"Is {listed(paths)} for {solution.name}, or for {rivals}?\n{CURE}"
         )
