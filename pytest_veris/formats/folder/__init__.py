@@ -7,7 +7,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pytest_veris.errors import SetupError
 from pytest_veris.formats.request import NoCasesError, Request, UnclearDataError
 from pytest_veris.judge.check import TokenChecker
 from pytest_veris.problem.cases import Case, Group, natural_key
