@@ -5,14 +5,20 @@ import re
 _FILE = r"[^\s:][^\n:]{0,250}\.\w{1,5}"
 _INDENTED = r"(?:\n[ \t].*)*+"
 # A report can follow a prompt on its line, so those with a fixed opening are not anchored.
-_CRASHES = (
-    # Python
+# A handler, a logger or a thread prints these, and the program still exits with 0.
+_TRACES = (
+    r"(?:Exception (?:in thread|ignored) .{0,300}+\n)?"
     rf"Traceback \(most recent call last\):{_INDENTED}(?:\n.*)?",
+    r'Exception in thread "(?:.{0,999}+\n){1,20}?\tat .*(?:\n(?:\t|Caused by: ).*)*+',
+    r"(?:javax?\.[\w.]{1,80}?)?(?:Exception|Error)(?:: .{0,999}+)?\n\tat .*(?:\n(?:\t|Caused by: ).*)*+",
+)
+_CRASHES = (
+    *_TRACES,
+    # Python
     rf'  File "[^\n"]{{1,250}}", line [0-9]+{_INDENTED}\n\w*Error\b.*',
     r"^(?:During handling of the above exception|The above exception was the direct cause).*",
     r"^(?:Sorry: )?(?:Syntax|Indentation|Tab)Error: .*",
     # Java
-    r'Exception in thread "(?:.{0,999}+\n){1,20}?\tat .*(?:\n(?:\t|Caused by: ).*)*+',
     r"^Error: (?:Could not find or load main class|Main method|Unable to access jarfile).*"
     r"(?:\n(?:[ \t]|Caused by|or a).*)*+",
     # C and C++
@@ -40,6 +46,7 @@ _DIAGNOSTICS = (
     rf"^{_FILE}: In (?:\w+ )?function .*",
     r"\S{1,250}\.py:[0-9]+: \w*Warning: .*(?:\n  .*)?",
 )
+TRACE = re.compile("|".join(_TRACES))
 CRASH = re.compile("|".join(_CRASHES), re.MULTILINE)
 DIAGNOSTIC = re.compile("|".join(_DIAGNOSTICS), re.MULTILINE)
 ENDS = 1 << 17
@@ -53,7 +60,9 @@ def own_output(output: str, tools: list[str], may_have_crashed: bool) -> str:
         start, end = (own_output(part, tools, may_have_crashed) for part in (output[:ENDS], output[-ENDS:]))
         return start + output[ENDS:-ENDS] + end
     output = DIAGNOSTIC.sub("", output) if PLACE.search(output) else output
-    return missed_files(tools).sub("", CRASH.sub("", output)) if may_have_crashed else output
+    if may_have_crashed:
+        return missed_files(tools).sub("", CRASH.sub("", output))
+    return TRACE.sub("", output) if "Traceback" in output or "\tat " in output else output
 
 
 def missed_files(tools: list[str]) -> re.Pattern[str]:

@@ -47,3 +47,22 @@ def test_only_the_programs_own_words_are_left(tmp_path, source, command, own):
     output = subprocess.run(command, shell=True, cwd=tmp_path, text=True, **pipes).stdout
     assert output.strip()
     assert own_output(output, ["cat"], True).strip() == own, output
+
+
+@pytest.mark.parametrize(
+    ("source", "command", "own"),
+    [
+        case(
+            "sh", "import traceback\ntry: 7 / 0\nexcept Exception: traceback.print_exc()\nprint('own')", PYTHON, "own"
+        ),
+        case("sh", "import threading\nthreading.Thread(target=lambda: 7 / 0).start()", PYTHON, ""),
+        case("sh", "class A:\n def __del__(self): 7 / 0\nA()", PYTHON, ""),
+        case("java", JAVA % 'new Error("7").printStackTrace();', "java -XX:TieredStopAtLevel=1 a.java", "own"),
+    ],
+)
+def test_a_traceback_is_a_report_whatever_the_exit_code(tmp_path, source, command, own):
+    for suffix in ("py", "java"):
+        (tmp_path / f"a.{suffix}").write_text(f"{source}\n")
+    done = subprocess.run(command, shell=True, cwd=tmp_path, text=True, capture_output=True, check=True)
+    assert done.stderr
+    assert own_output(done.stdout + done.stderr, [], False).strip() == own
