@@ -69,6 +69,9 @@ def take():
             for name in ("HW1.py", "hw1 (2).py", "hw1.py.py", "hw1.py.txt", "hw_1 - Copy.py")
         ),
         (PYTHON, ["ann.py"], ["hw1.py"]),
+        (PYTHON, ["Smith_HW1 final.py", "a.pdf"], ["hw1.py", "a.pdf"]),
+        ("javac *.java", ["src/main/java/A.java", "src/test/java/T.java"], ["A.java", "src/test/java/T.java"]),
+        ("gcc a.c -o run", {"a.c": "", "run": "#!/bin/sh"}, ["a.c"]),
         (PYTHON, ["a/b/HW1.py", "a/b/lib/x.py", "a/README"], ["hw1.py", "lib/x.py", "a/README"]),
         (PYTHON, ["a/hw1.py", "a/old/hw1.py"], ["hw1.py", "old/hw1.py"]),
         (PYTHON, {"hw1.zip": zipped({"hw1/hw1.py": "", "__MACOSX/hw1/._hw1.py": ""})}, ["hw1.py"]),
@@ -101,6 +104,12 @@ def test_a_repair_is_made_and_said(take, command, files, repaired):
     [
         (PYTHON, ["hw1.py", "HW1.py", "data.zip"]),
         (PYTHON, ["hw2.py", "test_hw1.py"]),
+        *((PYTHON, [name]) for name in ("test_hw1.py", "hw10.py", "hw1_2.py")),
+        (PYTHON, ["hw1_a.py", "hw1_b.py"]),
+        (PYTHON, {"hw1.py": "1\r\n", "a.zip": zipped({"a/hw1.py": "1\n"})}),
+        ("java p.A", {"A.java": "package p;"}),
+        ("java A", {"A.java": "package p; import p.q.B;"}),
+        ("java A", {"A.java": "package p;", "B.java": "package q;"}),
         ("python3 %s", ["part-1.py", "part-2.py"]),
         ("make", {"makefile": "hw: hw-1.c", "hw-1.c": ""}),
         ("make -C src", ["src/Makefile"]),
@@ -124,6 +133,8 @@ def test_what_fits_or_is_only_similar_is_left_alone(take, command, files):
         (["HW1.py", "hw1 (1).py"], "hw1.py could be any of HW1.py, hw1 (1).py"),
         (["a/hw1.py", "b/hw1.py"], "hw1.py could be the one in a/ or in b/"),
         ({"a.zip": zipped({"hw1.py": "1"}), "b.zip": zipped({"hw1.py": "2"})}, "there are two versions of hw1.py"),
+        ({"hw1.py": "1", "final.zip": zipped({"a/hw1.py": "2"})}, "two versions of hw1.py, one of them in final.zip"),
+        *(({"hw1.py": text}, "not source code") for text in ("{\\rtf1", '{\n "cells": []}', zipped({"a.xml": ""}))),
         ({"a.zip": "PK"}, "cannot unpack a.zip: File is not a zip file"),
         ({"a.zip": zipped({"../hw1.py": ""})}, "leads outside"),
         ({"a.tgz": tarred("../hw1.py")}, "leads outside"),
@@ -139,6 +150,12 @@ def test_a_person_decides(take, monkeypatch, files, reason):
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
 def test_a_marked_source_becomes_plain(take, encoding):
     assert take(PYTHON, {"hw1.py": "# é\r\n".encode(encoding)}).files["hw1.py"].read_text("utf-8") == "# é\n"
+
+
+def test_a_package_that_the_tests_do_not_expect_is_taken_out(take):
+    work = take("java A", {"src/hw/A.java": "// a\npackage hw;\nclass A {}", "src/hw/B.java": "package hw;"})
+    assert [path.read_text() for path in work.files.values()] == ["// a\n\nclass A {}", ""]
+    assert work.repairs[-1] == "took the classes out of the package hw"
 
 
 def test_times_are_kept_and_a_binary_is_older_than_any_source(take, tmp_path):

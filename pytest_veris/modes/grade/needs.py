@@ -26,6 +26,8 @@ class FileNeeds:
         self.programs = {name for each in self.called.values() for name in each}
         outputs = (found for each in templates.values() for found in re.findall(r"(?:\s-o|>)\s*(\S+)", " ".join(each)))
         self._products = {"a.out", "a.exe", *map(os.path.normpath, outputs)}
+        built = (found for each in templates.values() for found in re.findall(r"\s-o\s+(\S+)", " ".join(each)))
+        self.built = {*map(os.path.normpath, built)}
         self.files = {check.name: self._files_of(check) for check in skeleton.tests}
         """By test, the names and patterns in its command that look like a student's files."""
         named = [name for each in self.files.values() for name in each]

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
@@ -10,14 +11,15 @@ from msgspec.structs import replace
 from pytest_veris.errors import SetupError
 from pytest_veris.files import cleaning
 from pytest_veris.modes.grade.needs import MAKEFILES, FileNeeds, fits
-from pytest_veris.modes.grade.submissions import StudentWork, walk
+from pytest_veris.modes.grade.submissions import StudentWork, beginning, walk
 from pytest_veris.modes.grade.working_copy import COMPILED
 from pytest_veris.text import some
 
-from . import archives, names
+from . import archives, java, names
 
 EDITORS_FOLDERS = {".idea", ".vscode", ".vs", ".settings", ".pytest_cache", ".ipynb_checkpoints"}
 SCREENSHOT = re.compile(r"websnappr.*\.png")
+DOCUMENT = re.compile(r'\{\\rtf|%PDF-|PK\x03\x04|\{\s*"(?:cells|nbformat)":')
 BUILDERS = re.compile(r"make|cmake|cc|c\+\+|(?:gcc|g\+\+|clang|clang\+\+)(?:-[0-9]+)?|javac|mvn|gradle")
 STEERS_PYTEST = re.compile(
     r"conftest\.py|\.?pytest\.(?:ini|toml|py)|tox\.ini|setup\.cfg|pyproject\.toml|(?:site|user)customize\.py"
@@ -60,7 +62,12 @@ class Intake:
                 self._rename({old: new})
                 self.repairs.append(f"took {old} as {new}")
         self._leave_out()
+        self._refuse_documents()
         self._recode()
+        if package := java.needless_package(self.files, self._needs):
+            for name in java.on_top(self.files):
+                self._rewrite(name, java.PACKAGE.sub(b"", self.files[name].read_bytes(), count=1))
+            self.repairs.append(f"took the classes out of the package {package}")
         required = self._needs.skeleton.required_files
         if lacking := [name for name in required if not any(fits(own, name) for own in self.files)]:
             raise SetupError(f"{some(lacking)} is missing; submitted {some(list(self.files)) or 'nothing'}")
@@ -71,15 +78,37 @@ class Intake:
     def _unpack(self) -> None:
         needs = self._needs
         is_expected = needs.programs & archives.TOOLS or any(map(archives.is_archive, needs.named))
-        if is_expected or (any(map(needs.is_source, self.files)) and not self._missing()):
-            return
-        for archive in list(filter(archives.is_archive, self.files)):
+        is_complete = any(map(needs.is_source, self.files)) and not self._missing()
+        for archive in [] if is_expected else list(filter(archives.is_archive, self.files)):
+            if is_complete:
+                self._refuse_other_versions(archive)
+                continue
             archives.unpack(self.files.pop(archive), archive, folder := self._spare())
             for inner, path in sorted(walk(folder).items()):
                 name = str(PurePosixPath(archive).parent / inner)
                 if self.files.setdefault(name, path).read_bytes() != path.read_bytes() and needs.is_code(name):
                     raise SetupError(f"there are two versions of {name}, one of them in {archive}")
             self.repairs.append(f"unpacked {archive}")
+
+    def _refuse_other_versions(self, archive: str) -> None:
+        """An archive that is not needed stays packed, but it may be the work that the student meant."""
+        folder, packed = self._spare(), dict[str, Path]()
+        with suppress(SetupError):
+            archives.unpack(self.files[archive], archive, folder)
+            packed = walk(folder)
+        for name in filter(self._is_wanted_code, self.files):
+            versions = [path.read_bytes().split() for path in packed.values() if path.name == os.path.basename(name)]
+            if versions and self.files[name].read_bytes().split() not in versions:
+                raise SetupError(f"there are two versions of {name}, one of them in {archive}")
+
+    def _refuse_documents(self) -> None:
+        for name in filter(self._is_wanted_code, self.files):
+            if DOCUMENT.match(beginning(self.files[name])):
+                raise SetupError(f"{name} is a document or a notebook, not source code")
+
+    def _is_wanted_code(self, name: str) -> bool:
+        wanted = self._needs.wanted
+        return self._needs.is_code(name) and (not wanted or any(fits(name, each) for each in wanted))
 
     def _move(self, old: str, new: str) -> None:
         """Both are folders with a final slash, or empty for the top."""
@@ -118,21 +147,22 @@ class Intake:
             return name.stem.partition("$")[0] in sources
         named = {PurePosixPath(word).stem for word in self._needs.words}
         is_program = name.suffix in ("", ".exe", ".out") and name.stem in named | sources
-        return (
-            is_program
-            and str(name) not in self._needs.skeleton.required_files
-            and self._start(str(name)).startswith(COMPILED)
-        )
+        if not is_program or str(name) in self._needs.skeleton.required_files:
+            return False
+        return str(name) in self._needs.built or self._start(str(name)).startswith(COMPILED)
 
     def _recode(self) -> None:
         for name in filter(self._needs.is_code, self.files):
             start, is_script = self._start(name), name.endswith((".sh", *MAKEFILES))
             is_marked = start.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"))
             if is_marked or ((is_script or start.startswith(b"#!")) and not cleaning.is_clean(self.files[name])):
-                (copy := self._spare()).write_bytes(b"".join(cleaning.cleaned(self.files[name])))
-                os.utime(copy, (modified := self.files[name].stat().st_mtime, modified))
-                self.files[name] = copy
+                self._rewrite(name, b"".join(cleaning.cleaned(self.files[name])))
                 self.repairs.append(f"saved {name} as plain UTF-8 with LF")
+
+    def _rewrite(self, name: str, content: bytes) -> None:
+        (copy := self._spare()).write_bytes(content)
+        os.utime(copy, (modified := self.files[name].stat().st_mtime, modified))
+        self.files[name] = copy
 
     def _start(self, name: str) -> bytes:
         with open(self.files[name], "rb") as file:

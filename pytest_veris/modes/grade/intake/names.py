@@ -14,6 +14,7 @@ from pytest_veris.text import some
 
 # What browsers and file managers add to a second file of one name.
 COPY = re.compile(r"(?: ?\([0-9]+\)| (?:- )?[Cc]opy(?: [0-9]+)?)+(?=(?:\.[^.]+){0,2}\Z)")
+TEST_FOLDERS = {"test", "tests"}
 
 
 def is_near(name: str, wanted: str) -> bool:
@@ -35,7 +36,10 @@ def best_move(files: list[str], needs: FileNeeds) -> tuple[str, str]:
                 votes[_move(name.split("/")[:-1], goal)].add(wanted)
     if not votes:
         return _wrapper(files, needs), ""
-    ranks = {move: (-len(found), bool(move[1]), move[0].count("/")) for move, found in votes.items()}
+    ranks = {
+        (old, new): (-len(found), bool(TEST_FOLDERS & {*old.split("/")}), bool(new), old.count("/"))
+        for (old, new), found in votes.items()
+    }
     best, *rivals = sorted(move for move in ranks if ranks[move] == min(ranks.values()))
     if rivals and rivals[0][0] != best[0]:
         raise SetupError(f"{min(votes[best])} could be the one in {best[0]} or in {rivals[0][0]}")
@@ -49,9 +53,12 @@ def near_names(files: Mapping[str, Path], needs: FileNeeds, owner: str) -> dict[
         if "*" in wanted or wanted in files or (wanted in MAKEFILES and not files.keys().isdisjoint(MAKEFILES)):
             continue
         folder, base = os.path.split(wanted)
-        free = (name for name in files if os.path.dirname(name) == folder and name not in (*needs.named, *changes))
+        free = [name for name in files if os.path.dirname(name) == folder and name not in (*needs.named, *changes)]
         is_own = [*files] == [owner + PurePosixPath(base).suffix] and wanted in needs.wanted
         fitting = [name for name in free if is_own or is_near(os.path.basename(name), base)]
+        if not fitting and wanted in needs.wanted:
+            alike = [name for name in free if PurePosixPath(name).suffix == PurePosixPath(base).suffix]
+            fitting = alike if len(alike) == 1 and _is_labelled(os.path.basename(alike[0]), base) else []
         if len(fitting) > 1 and wanted in needs.wanted:
             raise SetupError(f"{wanted} could be any of {some(fitting)}")
         # A Java file has the name of its class, so main.java cannot become Main.java.
@@ -77,6 +84,13 @@ def restored_names(files: Mapping[str, Path], needs: FileNeeds, owner: str) -> d
         if is_evident and not others:
             changes[name] = original
     return changes
+
+
+def _is_labelled(name: str, wanted: str) -> bool:
+    """As smith_hw1.py and hw1 final.py are, and test_hw1.py, hw1_2.py and hw10.py are not."""
+    stem, goal = PurePosixPath(name).stem.casefold(), re.escape(PurePosixPath(wanted).stem.casefold())
+    found = re.fullmatch(rf"(.+[ _-])?{goal}([ _-][^\W\d].*)?", stem)
+    return bool(found) and "test" not in re.split("[ _-]", stem)
 
 
 def _mentions(code: str, word: str) -> bool:
