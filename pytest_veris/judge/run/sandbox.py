@@ -44,6 +44,8 @@ VARIABLES = (
     *("PATH", "HOME", "LANG", "LC_*", "TZ", "CLASSPATH", "CPATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "PYTHONPATH"),
     *("JAVA_HOME", "GOROOT", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "*ENV_VERSION"),
 )
+STEADY = {"PYTHONHASHSEED": "0"}
+"""Or the order of a set of strings would differ from run to run."""
 SIZED = f'{{}} -t tmpfs -o size={SCRATCH_BYTES} tmpfs /sys && {{}} -m 1777 /sys/0 /sys/1 /sys/2 && exec "$@"'
 """Bubblewrap 0.6 cannot limit a tmpfs. It is handed one, mounted privately over a folder that nothing inside needs."""
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
@@ -59,8 +61,9 @@ class Sandbox:
         """`shared` paths are readable. `hidden` ones are not, even where they lie in a folder that is."""
         kept = {name: value for name, value in os.environ.items() if any(fnmatch(name, each) for each in VARIABLES)}
         # Bubblewrap's own environment can be read from inside, so --clearenv would come too late.
-        self._clean = [_tool("env"), "-i", "LANG=C.UTF-8", *map("=".join, kept.items())]
+        self._clean = [_tool("env"), "-i", "LANG=C.UTF-8", *map("=".join, (kept | STEADY).items())]
         self._prlimit = _tool("prlimit")
+        self._fixed_addresses = _fixed_addresses()
         # Root is exempt from the limit on processes and owns the devices, so its commands run as someone else.
         self._setpriv = _tool("setpriv") if sys.platform != "win32" and os.geteuid() == 0 else None
         self._users = itertools.count(os.getpid())
@@ -114,7 +117,7 @@ class Sandbox:
         return start, [word for path in closed for word in ("--remount-ro", path)]
 
     def _command(self, argv: Sequence[str], mounts: list[str], user: int) -> list[str]:
-        rights, launcher = ["--unshare-user"], [self._prlimit, f"--nproc={MAX_PROCESSES}", "--"]
+        rights, launcher = ["--unshare-user"], [*self._fixed_addresses, self._prlimit, f"--nproc={MAX_PROCESSES}", "--"]
         if self._setpriv:
             rights = ROOT_RIGHTS
             launcher[:0] = [self._setpriv, f"--reuid={user}", f"--regid={user}", "--clear-groups", "--inh-caps=-all"]
@@ -134,6 +137,12 @@ class Sandbox:
         command = self._command(["/bin/true"], [], SPARE_USERS[0])
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, cwd="/")
         return done.stderr.decode(errors="replace").strip() if done.returncode else None
+
+
+def _fixed_addresses() -> list[str]:
+    """An uninitialised variable often holds an address, which must not vary. A container may refuse this."""
+    words = [shutil.which("setarch", path="/usr/bin:/bin") or "", "-R"]
+    return words if words[0] and not subprocess.run([*words, "/bin/true"], capture_output=True).returncode else []
 
 
 def _on_path(name: str) -> str | None:

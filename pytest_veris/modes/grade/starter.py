@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from pytest_veris.errors import JudgeError, StartError
 from pytest_veris.judge.environment import Environment
 from pytest_veris.judge.run import MIB, Command, Limits, Run
+from pytest_veris.judge.run.sandbox import STEADY
 from pytest_veris.skeleton import words
 from pytest_veris.skeleton.matching import as_text
 from pytest_veris.skeleton.model import SkeletonTest
@@ -89,10 +90,11 @@ class Starter:
         roomy = replace(limits, output=max(limits.output, FILE_BYTES))  # a file may be larger than the output
         merges = isinstance(given, str)
         command = Command(argv=argv, folder=copy.folder, limits=roomy, stdin=stdin, stdout=stdout, merge_stderr=merges)
+        variables = {} if self._environment.sandbox else dict(STEADY)
         if RUNS_PYTEST.search(line := " ".join(argv)) and "--veris" not in line:
             # An inner pytest has no use for this plugin, whose source the sandbox may hide.
-            command = replace(command, environment={"PYTEST_ADDOPTS": "-p no:veris"})
-        run = self._environment.runner.run(self._environment.confine(command))
+            variables["PYTEST_ADDOPTS"] = "-p no:veris"
+        run = self._environment.runner.run(self._environment.confine(replace(command, environment=variables)))
         with open(stdout, "rb") as file:
             printed = file.read(min(run.printed, limits.output))
         stdout.unlink()  # ext4 flushes a file that is truncated and written again
