@@ -242,6 +242,7 @@ def grade(name: str, seed: int) -> list[str]:
         for user, total in wanted.items()
         if got.get(user, "") != total
     ]
+    print(f"{name}, seed {seed}: {len(wrong)} wrong", file=sys.stderr)
     return [*wrong, done.stdout, done.stderr] if wrong or got.keys() != wanted.keys() else []
 
 

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from pytest_veris.files.cache import file_digest
 from pytest_veris.results.case import Verdict
-from pytest_veris.results.gradebook import ClassResult, Student, output_of, plain
+from pytest_veris.results.gradebook import ClassResult, Grade, Student, output_of, plain
 from pytest_veris.results.run import RunResult
 from pytest_veris.settings import Settings
 
-from .feedback import Feedback, feedback_on, page_name
+from .feedback import Feedback, feedback_on, page_name, why_withheld
 
 # Canvas's importer offers to make an assignment of any other column, but passes over those with these words.
 TEST_COLUMN, LATE_COLUMN = "{} Current Points", "Late (not in Final Score)"
@@ -56,7 +56,7 @@ def gradebook_csv(graded: ClassResult) -> bytes | None:
 def gradescope_results(graded: ClassResult) -> bytes | None:
     skeleton, [grade], [solution] = graded.skeleton, graded.book.grades, graded.students.values()
     if grade.total is None:
-        return None
+        return _not_graded(graded, grade) if graded.is_settled else None
     tests = [
         {
             "name": test.name,
@@ -73,6 +73,17 @@ def gradescope_results(graded: ClassResult) -> bytes | None:
     results = {"score": solution.score, "execution_time": round(solution.total_time, 3), "tests": tests}
     messages = "\n".join([*grade.repairs, *(notice.body for notice in grade.notices.values() if not skeleton.disarm)])
     return json.dumps(results | {"output": messages, "output_format": "text"}, indent=1).encode()
+
+
+def _not_graded(graded: ClassResult, grade: Grade) -> bytes:
+    """Gradescope takes results without a score for a broken autograder, and shows the student no reason."""
+    reason = why_withheld(graded, grade)
+    output = (
+        f"Not graded{f': {reason}' * bool(reason)}.\n"
+        "The 0 is not a grade. Submit again, or ask your teacher to look at this submission."
+    )
+    results = {"score": 0, "output": output, "output_format": "text", "extra_data": {"withheld": True}}
+    return json.dumps(results, indent=1).encode()
 
 
 def _said(test: Feedback) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 import importlib.util
 import json
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -71,6 +73,46 @@ def test_a_file_that_a_program_should_make_or_miss_is_not_a_missing_submission(g
 def test_a_program_that_was_built_under_another_name_never_ran(grade):
     students = {"a.sh": "cp /bin/true sorter", "b.sh": "cp /bin/true sort", "c.sh": "exit 1"}
     assert grade({"build": {}, "run": {"command": "./sorter"}}, students).scores == {"a": 2, "b": None, "c": 0}
+
+
+@pytest.mark.needs("gcc", "javac")
+def test_work_that_needs_the_students_own_machine_is_withheld(grade):
+    javac = "javac -J-XX:TieredStopAtLevel=1 *.java"
+    students = {
+        "header/x.sh": "echo '#include <conio.h>' | gcc -xc -",
+        "library/x.sh": "gcc -lnone7",
+        "junit/x.sh": javac,
+        "junit/A.java": "import org.junit.Test; class A {}",
+        "typo/x.sh": javac,
+        "typo/A.java": "import java.utils.List; class A { { system.out.println(); } }",
+        "renamed/x.sh": "java Main",
+        "renamed/A.java": "class A {}",
+        "unbuilt/x.sh": "java Main",
+        "unbuilt/A.java": "class Main {",
+    }
+    assert reasons(grade({"t": {"command": "sh x.sh"}}, students)) == {
+        "header": "the header conio.h is neither submitted nor installed",
+        "library": "the library none7 is not installed",
+        "junit": "the package org.junit is neither submitted nor installed",
+        "renamed": "the class Main is missing; submitted A.java, x.sh",
+        "typo": "",
+        "unbuilt": "",
+    }
+
+
+@pytest.mark.parametrize("sandbox", [None, "off"])
+def test_the_order_of_a_set_is_the_same_in_every_run(grade, sandbox):
+    code = "print(*set('abcdefghijklm'))"
+    order = subprocess.check_output([sys.executable, "-Sc", code], env=os.environ | {"PYTHONHASHSEED": "0"}, text=True)
+    tests = {"t": {"command": f"{PYTHON} %s", "output_match": order}}
+    assert grade(tests, {"a.py": code}, sandbox=sandbox).scores == {"a": 1}
+
+
+def test_gradescope_says_why_there_is_no_grade(grade, project):
+    grade({"t": {"command": "cat hw.py"}}, {"Report.pdf": ""}, "--veris-gradescope=results.json")
+    results = json.loads((project.path / "results.json").read_text())
+    assert results["output"].startswith("Not graded: hw.py is missing; submitted Report.pdf.")
+    assert (results["score"], results["extra_data"]) == (0, {"withheld": True})
 
 
 def test_a_script_may_change_folder_or_bring_its_own_source(grade, project):

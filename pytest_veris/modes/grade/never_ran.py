@@ -26,6 +26,24 @@ MAKE_LACKS_FILE = re.compile(
 )
 NO_MODULE = re.compile(r"(?:ModuleNotFoundError|python[0-9.]*): No module named '?([\w.]+)")
 NO_CLASS = re.compile(r"^Error: Could not find or load main class (?:\S+\.)?(\w+)$", re.MULTILINE)
+# Such work may well have run on the student's own machine.
+ELSEWHERE = {
+    NO_MODULE: "the module {} is neither submitted nor installed",
+    re.compile(r"fatal error: '?([^\s:']+)(?:: No such file|' file not found)"): (
+        "the header {} is neither submitted nor installed"
+    ),
+    re.compile(r"ld[\w.]*: cannot find -l([^\s:]+)"): "the library {} is not installed",
+    re.compile(r"error: package (?!java\.)([\w.]+) does not exist\n\s*import (?:static )?\1\."): (
+        "the package {} is neither submitted nor installed"
+    ),
+    re.compile(r"error: duplicate class: (\S+)"): "two files hold the class {}",
+    re.compile(
+        r"error: \w+ (\w+) is public, should be declared in a file"
+    ): "the class {} is in a file of another name",
+    re.compile(r"TclError: (?:no display name|couldn't connect to display)|java\.awt\.HeadlessException"): (
+        "the program opens a window"
+    ),
+}
 NOT_UTF8 = re.compile(r"Non-UTF-8 code|\(unicode error\) 'utf-8' codec|unmappable character|contain null bytes")
 
 
@@ -99,15 +117,29 @@ class Inquest:
                 return f"Makefile is missing; submitted {some(list(self._work.files))}"
             if found[1]:
                 return f"make needs {found[1]}, which is missing"
-        if found := NO_MODULE.search(said):
-            return f"the module {found[1]} is neither submitted nor installed"
-        if (found := NO_CLASS.search(said)) and _exists(self._folder, f"**/{found[1]}.class"):
-            return f"the class {found[1]} is in another package than the test expects"
-        if NOT_UTF8.search(said):
-            texts = {name: beginning(path) for name, path in self._work.files.items() if self._needs.is_source(name)}
-            if legacy := [name for name, text in texts.items() if "\ufffd" in text or "\0" in text]:
-                return f"{some(legacy)} is not saved as UTF-8"
+        for pattern, reason in ELSEWHERE.items():
+            if found := pattern.search(said):
+                return reason.format(*found.groups())
+        if found := NO_CLASS.search(said):
+            if _exists(self._folder, f"**/{found[1]}.class"):
+                return f"the class {found[1]} is in another package than the test expects"
+            if self._is_undeclared(found[1]):
+                return f"the class {found[1]} is missing; submitted {some(list(self._work.files))}"
+        if NOT_UTF8.search(said) and (
+            legacy := [name for name, text in self._sources().items() if "\ufffd" in text or "\0" in text]
+        ):
+            return f"{some(legacy)} is not saved as UTF-8"
         return ""
+
+    def _is_undeclared(self, name: str) -> bool:
+        """A class that has a source is missing because it did not compile."""
+        declaration = re.compile(rf"\bclass\s+{name}\b")
+        return not _exists(self._folder, f"**/{name}.java") and not any(
+            map(declaration.search, self._sources().values())
+        )
+
+    def _sources(self) -> dict[str, str]:
+        return {name: beginning(path) for name, path in self._work.files.items() if self._needs.is_source(name)}
 
 
 def _exists(folder: Path, name: str) -> bool:

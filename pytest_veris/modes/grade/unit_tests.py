@@ -63,7 +63,10 @@ def _result(element: ElementTree.Element, folder: Path) -> CaseResult:
     name = element.get("name", "")
     for tag, verdict in (("error", Verdict.RE), ("failure", Verdict.WA), ("skipped", Verdict.WA)):
         if (fault := element.find(tag)) is not None:
-            said = (fault.get("message") or fault.text or tag).replace(str(folder), ".").strip()
+            said = fault.get("message") or fault.text or tag
+            if fault.text and not element.get("classname"):  # pytest could not import it, and says why at the end
+                said = fault.text.strip().rpartition("\n")[2].removeprefix("E ")
+            said = said.replace(str(folder), ".").strip()
             return CaseResult(
                 name=name, verdict=verdict, message=("skipped: " * (tag == "skipped") + said)[:LONGEST_MESSAGE]
             )
