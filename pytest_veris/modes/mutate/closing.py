@@ -1,0 +1,83 @@
+"""Adding the cases that a search found to the problem. It is all of them, or none."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pytest_veris.errors import SetupError
+from pytest_veris.problem.cases import Case
+from pytest_veris.problem.model import Problem
+from pytest_veris.problem.scoring import outline
+from pytest_veris.results.case import Verdict
+
+from .originals import Original
+from .panel import Panel, Probe
+
+LAST_NUMBER = re.compile(r"\d+(?=\D*$)")
+
+
+def close_holes(probes: list[Probe], panel: Panel, trusted: list[Original], read: Callable[[], Problem]) -> list[Path]:
+    """Returns the inputs that it wrote. Whether the format takes plain files is seen by reading the problem again."""
+    before, content = read(), panel.environment.content
+    listed = {case.name: case for case in before.cases}
+    present = {content(case.input) for case in panel.cases}
+    written = {}
+    with ExitStack() as undo:
+        for probe in probes:
+            with panel.as_case(probe) as case:
+                if content(case.input) in present:
+                    continue
+            given, answer = _free_paths(listed[probe.like.name])
+            for path, data in (given, probe.text), (answer, probe.answer):
+                with path.open("xb") as file:
+                    undo.callback(path.unlink)
+                    file.write(data)
+            written[given] = probe
+        after = read()
+        added = {case.input: case for case in after.cases if case.input in written and case.answer}
+        if len(added) < len(written) or len(after.errors) > len(before.errors):
+            raise _by_hand("it lists its cases in a file of its own")
+        if [group.best for group in outline(after)] != [group.best for group in outline(before)] and before.scoring:
+            raise _by_hand("a further case would change its scores")
+        for path, probe in written.items():
+            _confirm(replace(probe, like=added[path]), panel, trusted)
+        undo.pop_all()
+    return list(written)
+
+
+def _confirm(probe: Probe, panel: Panel, trusted: list[Original]) -> None:
+    """The problem may have changed since the search."""
+    if not panel.is_valid(probe):
+        raise SetupError("Nothing was added: the validators no longer accept one of the inputs. Search again.")
+    for original in trusted:
+        if (verdict := panel.tried(original.program, probe).verdict) is not Verdict.AC and original.is_accepted():
+            raise SetupError(
+                f"Nothing was added: {original.name} now gets {verdict} on one of the cases. Search again."
+            )
+
+
+def _free_paths(like: Case) -> tuple[Path, Path]:
+    """`hole-1.in`, or the next number where the names differ in more than their extensions."""
+    given, answer = like.input, like.answer or like.answer_target or like.input.with_suffix(".ans")
+    if not given.parent.is_dir() or not answer.parent.is_dir():
+        raise _by_hand("its data is not on disk")
+    is_numbered = given.stem != answer.stem or given.name.isdigit()
+    if is_numbered and not (LAST_NUMBER.search(given.name) and LAST_NUMBER.search(answer.name)):
+        raise _by_hand("its files' names have no evident pattern")
+
+    def named(path: Path, number: int) -> Path:
+        if is_numbered:
+            return path.with_name(LAST_NUMBER.sub(lambda old: str(int(old[0]) + number).zfill(len(old[0])), path.name))
+        return path.with_stem(f"hole-{number}")
+
+    pairs = ((named(given, number), named(answer, number)) for number in count(1))
+    return next(pair for pair in pairs if not any(map(os.path.lexists, pair)))
+
+
+def _by_hand(reason: str) -> SetupError:
+    return SetupError(f"Nothing was added, as {reason}. Add the saved inputs by hand.")

@@ -1,0 +1,169 @@
+"""An accepted solution, its mutants, and running them on the data."""
+
+import math
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from random import Random
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_veris.files.cache import file_digest
+from pytest_veris.files.cleaning import cleaned
+from pytest_veris.judge.build import Builder, Program
+from pytest_veris.mutation.mistakes import Change
+from pytest_veris.mutation.schemata import GRAMMARS, blamed, changes_of, schema, switched_on
+from pytest_veris.problem.cases import Case
+from pytest_veris.results.case import Verdict
+
+from .panel import Panel
+
+SLOWER, SLACK = 2, 0.05
+"""A mutant may take so many times as long as its original, and so many seconds more."""
+OVERHEAD, BYTES_PER_START = 0.003, 50_000
+MOST_IN_SCHEMA, SCHEMA_ATTEMPTS = 400, 4
+EXTRA = "it takes the extra: pip install 'pytest-veris[mutate]'"
+
+
+class NotAcceptedError(Exception):
+    """A solution fails one of the problem's own cases."""
+
+
+class Mutant(Struct, eq=False):
+    original: "Original"
+    number: int
+    change: Change
+    state: Literal["undecided", "caught", "survived", "proved", "broken"] = "undecided"
+    schema: Program | None = None
+    alone: Program | None = None
+    """Built from the source with this one change, as a contestant's would be."""
+    passed: set[str] = set()
+    setbacks: int = 0
+
+    @property
+    def program(self) -> Program:
+        program = self.alone or (self.schema and Switched(self.schema, [self.number]))
+        assert program
+        return program
+
+
+class Switched(Program):
+    """A schema with some of its changes on."""
+
+    def __init__(self, schema: Program, numbers: Collection[int]) -> None:
+        vars(self).update(vars(schema))
+        self._switches = switched_on(numbers)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return super().environment | self._switches
+
+
+class Original:
+    def __init__(self, name: str, program: Program, panel: Panel, builder: Builder) -> None:
+        self.name, self.program, self._panel, self._builder = name, program, panel, builder
+        path = program.source.path
+        files = [each for each in path.rglob("*") if program.language.owns(each)] if path.is_dir() else []
+        self.file = max(files, key=lambda each: each.stat().st_size, default=path)
+        self.source = b""
+        self.mutants: list[Mutant] = []
+        self.start_up = 0.0
+        self.failure = ""
+        """Why it is not trusted."""
+        self._runs: dict[str, tuple[float, str]] = {}
+
+    def mutate(self, seed: int) -> str:
+        """Returns why it has no mutants, if so."""
+        if not (grammar := GRAMMARS.get(self.file.suffix)):
+            return f"there are no mutants in {self.program.language.title}"
+        self.source = b"".join(cleaned(self.file))
+        for old, new in self.program.source.substitutions.items():
+            self.source = self.source.replace(old.encode(), new.encode())
+        try:
+            changes = changes_of(self.source, grammar)
+        except ImportError:
+            return EXTRA
+        except (SyntaxError, ValueError, RecursionError):
+            return "it cannot be parsed"
+        Random(seed).shuffle(changes)
+        self.mutants = [Mutant(self, number, change) for number, change in enumerate(changes, 1)]
+        return "" if changes else "it has no room for a mistake"
+
+    def measure(self, case: Case) -> tuple[float, str]:
+        """Its time, and the digest of its output. Raises NotAcceptedError."""
+        if case.name not in self._runs and not self.failure:
+            with self._panel.environment.scratch.file() as output:
+                result = self._panel.run(self.program, case, output=output)
+                if result.verdict.is_failure:
+                    self.failure = f"it gets {result.verdict} on {case.name}"
+                else:
+                    self._runs[case.name] = result.elapsed, file_digest(output)
+                    self.start_up = min(self.start_up or math.inf, result.elapsed + OVERHEAD)
+        if self.failure:
+            raise NotAcceptedError
+        return self._runs[case.name]
+
+    def is_accepted(self) -> bool:
+        """On every case."""
+        with suppress(NotAcceptedError):
+            for case in sorted(self._panel.cases, key=self.cost):
+                self.measure(case)
+        return not self.failure
+
+    def cost(self, case: Case) -> float:
+        if case.name in self._runs:
+            return self._runs[case.name][0] + OVERHEAD
+        return (self.start_up or OVERHEAD) * (1 + self._panel.sizes[case.name] / BYTES_PER_START)
+
+    def passes(self, mutant: Mutant, seconds: float = math.inf, slack: float = SLACK) -> bool:
+        """Run it on the cases that it has not met, for about so long: the cheap and deadly first."""
+        panel = self._panel
+        cases = [case for case in panel.cases if case.name not in mutant.passed]
+        for case in sorted(cases, key=lambda case: self.cost(case) / (0.2 + panel.kills[case.name])):
+            if seconds <= 0:
+                return True
+            took, right = self.measure(case)
+            seconds -= took + OVERHEAD
+            verdict = panel.glance(mutant.program, case, SLOWER * took + slack, "" if mutant.alone else right)
+            if verdict.is_failure:
+                panel.kills[case.name] += verdict is not Verdict.IE
+                mutant.state = "caught"
+                return False
+            mutant.passed.add(case.name)
+        mutant.state = "survived"
+        return True
+
+    def build_alone(self, mutant: Mutant) -> bool:
+        """What it passed in a schema is forgotten: undefined behaviour may turn out otherwise there."""
+        if not mutant.alone:
+            program = self._build(mutant.change.applied(self.source))
+            mutant.alone, mutant.passed = program, set()
+            mutant.state = "undecided" if program.build.ok else "broken"
+        return mutant.state != "broken"
+
+    def build_together(self, mutants: list[Mutant]) -> None:
+        """Those that get no schema are left to be built alone."""
+        grammar, chosen = GRAMMARS[self.file.suffix], {each.number: each for each in mutants}
+        for _ in range(SCHEMA_ATTEMPTS):
+            text = schema(self.source, grammar, {number: each.change for number, each in chosen.items()})
+            program = self._build(text)
+            if program.build.ok:
+                case = min(self._panel.cases, key=self.cost)
+                if not self._panel.run(Switched(program, []), case).verdict.is_failure:
+                    for each in chosen.values():
+                        each.schema = program
+                return
+            culprits = blamed(text, self.file.name, program.build.output)
+            for number in culprits or [number for number, each in chosen.items() if each.change.form == "statement"]:
+                del chosen[number]
+
+    def _build(self, text: bytes) -> Program:
+        source, panel = self.program.source, self._panel
+        name = self.file.relative_to(source.path) if source.path.is_dir() else Path(self.file.name)
+        with panel.environment.scratch.file(text) as path:
+            overlay = {**source.overlay, name.as_posix(): path}
+            program = self._builder.build(replace(source, overlay=overlay, time_limit=min(60, panel.time_left)))
+        panel.keep_time()
+        return program

@@ -1,0 +1,157 @@
+"""Trying new inputs on the mutants that are still standing, many in one run."""
+
+import functools
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from pytest_veris.files.cache import file_digest
+from pytest_veris.judge.build import Program
+from pytest_veris.results.case import Verdict
+
+from .inputs import Inputs, Origin
+from .originals import Mutant, Original, Switched
+from .panel import WRONG, Panel, Probe
+
+PACK = 12
+TURN = 0.1
+"""Each pack gets the same time, give or take so many seconds. So a slow one sees fewer inputs."""
+LEAST_PATIENCE, MOST_PATIENCE, SLOWEST_LANGUAGE = 0.1, 2.0, 20
+
+
+class Pack(Struct, eq=False):
+    """Mutants that run with all their changes on at once. Most are right, and so is the pack.
+
+    Without mutants it is the accepted solution itself.
+    """
+
+    original: Original
+    mutants: list[Mutant]
+    spent: float = 0
+    is_open: bool = False
+
+    @property
+    def program(self) -> Program:
+        mutants = self.mutants[:]
+        if len(mutants) > 1 and mutants[0].schema:
+            return Switched(mutants[0].schema, [each.number for each in mutants])
+        return mutants[0].program if mutants else self.original.program
+
+    def takes(self, mutant: Mutant) -> bool:
+        fits = all(each.schema is mutant.schema and not each.change.overlaps(mutant.change) for each in self.mutants)
+        return self.is_open and not mutant.alone and 0 < len(self.mutants) < PACK and fits
+
+
+class Probing:
+    def __init__(self, panel: Panel, inputs: Inputs, originals: list[Original]) -> None:
+        """The first of `originals` that is trusted gives the answers."""
+        self._panel, self._inputs, self._originals = panel, inputs, originals
+        self._packs = [Pack(each, []) for each in originals[1:]]
+        self._lock = threading.Lock()
+        self._validating = self._running = 0.0
+        self.tried = self.valid = 0
+        self.leads: deque[tuple[Mutant, Probe]] = deque()
+        """Each seems to fail on a valid input."""
+        self.doubts: deque[tuple[Original, Probe]] = deque()
+        self.doubted: set[Original] = set()
+
+    @property
+    def suspects(self) -> list[Mutant]:
+        return [mutant for pack in self._packs[:] for mutant in pack.mutants]
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._live())
+
+    def add(self, mutant: Mutant) -> None:
+        with self._lock:
+            if pack := next((pack for pack in self._packs if pack.takes(mutant)), None):
+                pack.mutants.append(mutant)
+            else:
+                spent = min((pack.spent for pack in self._live()), default=0)
+                self._packs.append(Pack(mutant.original, [mutant], spent, is_open=not mutant.alone))
+
+    def remove(self, mutant: Mutant) -> bool:
+        """Whether it was there. Whoever takes it out has it to itself."""
+        with self._lock:
+            pack = next((pack for pack in self._packs if mutant in pack.mutants), None)
+            if pack and len(pack.mutants) == 1:
+                self._packs.remove(pack)
+            elif pack:
+                pack.mutants.remove(mutant)
+            return bool(pack)
+
+    def step(self, origin: Origin) -> bool:
+        """Try one input. Returns whether there was anything to try it on."""
+        if not (live := self._live()):
+            return False
+        self.tried += 1
+        if not (made := self._inputs.make(origin)):
+            return True
+        probe, shape = made
+
+        @functools.cache
+        def is_valid() -> bool:
+            started, answer = time.monotonic(), self._panel.is_valid(probe)
+            self._validating += time.monotonic() - started
+            self.valid += answer
+            if answer:
+                self._inputs.keep(probe, shape)
+            return answer
+
+        # A validator may take longer than all the rest. Then most inputs meet it only once something has failed.
+        if self._validating > self._running or is_valid():
+            started, validating = time.monotonic(), self._validating
+            due = min(pack.spent for pack in live) + TURN
+            self._try(probe, [pack for pack in live if pack.spent <= due], is_valid)
+            self._running += max(0, time.monotonic() - started - (self._validating - validating))
+        return True
+
+    def _live(self) -> list[Pack]:
+        packs = (pack for pack in self._packs[:] if not pack.original.failure)
+        return [pack for pack in packs if pack.mutants or pack.original not in self.doubted]
+
+    def _try(self, probe: Probe, packs: list[Pack], is_valid: Callable[[], bool]) -> None:
+        panel, reference = self._panel, next(each for each in self._originals if not each.failure)
+        usual = 2 * reference.cost(probe.like) if probe.like.name in panel.sizes else MOST_PATIENCE
+        answered, result = panel.answered(probe, reference.program, max(2 * LEAST_PATIENCE, usual))
+        if not answered:
+            if result.verdict is Verdict.RE and reference not in self.doubted and is_valid():
+                self._doubt(reference, probe)
+            return
+        work = min(MOST_PATIENCE, LEAST_PATIENCE + SLOWEST_LANGUAGE * max(0, result.elapsed - reference.start_up))
+        with panel.as_case(answered) as case:
+            assert case.answer
+            right = file_digest(case.answer)
+            for pack in packs:
+                judge = functools.partial(
+                    panel.glance, case=case, seconds=2 * pack.original.start_up + work, right=right
+                )
+                started, verdict = time.monotonic(), judge(pack.program)
+                # The accepted solutions together get as much time as two packs.
+                pack.spent += (time.monotonic() - started) * (1 if pack.mutants else len(self._originals) / 2)
+                if verdict is not Verdict.AC:
+                    if not is_valid():
+                        return
+                    self._follow_up(pack, answered, verdict, judge)
+
+    def _follow_up(self, pack: Pack, probe: Probe, verdict: Verdict, judge: Callable[[Program], Verdict]) -> None:
+        mutants, original = pack.mutants[:], pack.original
+        if (own := judge(original.program) if mutants else verdict) is not Verdict.AC:
+            if own in WRONG:
+                self._doubt(original, probe)
+            return
+        wrong = [each for each in mutants if (judge(each.program) if len(mutants) > 1 else verdict) in WRONG]
+        self.leads.extend((each, probe) for each in wrong if self.remove(each))
+        with self._lock:
+            if not wrong and (half := len(pack.mutants) // 2):  # one is slow, or two are wrong together
+                self._packs.append(Pack(original, pack.mutants[:half], pack.spent))
+                pack.mutants, pack.is_open = pack.mutants[half:], False
+
+    def _doubt(self, original: Original, probe: Probe) -> None:
+        if original not in self.doubted:
+            self.doubted.add(original)
+            self.doubts.append((original, probe))

@@ -1,0 +1,181 @@
+"""Sharing the budget among the kinds of work, on every core."""
+
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from concurrent.futures import wait
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from msgspec import Struct
+
+from pytest_veris.results.holes import MutantCounts
+from pytest_veris.text import plural
+
+from .inputs import Inputs
+from .originals import MOST_IN_SCHEMA, Mutant, NotAcceptedError, Original
+from .panel import OutOfTimeError, Panel, Probe
+from .probing import Probing
+from .proof import Proofs
+
+T = TypeVar("T")
+FIRST_RUNS, FIRST_SECONDS = 12, 0.3
+"""A mutant that passes about so many cases is worth a search. It meets the rest before it is reported."""
+FINISHING = 0.5
+MOST_SETBACKS = 3
+FEWEST_INPUTS = 100
+LAST_PART = 0.12
+"""Of the budget. It goes to the leads that are waiting."""
+PAUSE = 0.1
+
+
+class Duty(Struct, eq=False):
+    """A kind of work. `step` does a little of it, and says whether there was any."""
+
+    step: Callable[[], bool]
+    share: float
+    concludes: bool = False
+    spent: float = 0
+    at_work: int = 0
+
+
+class HoleSearch:
+    def __init__(self, panel: Panel, originals: list[Original], inputs: Inputs, shrinking: float) -> None:
+        """`originals` come with the quickest first."""
+        self._panel, self.originals = panel, originals
+        self.probing = Probing(panel, inputs, originals)
+        self.proofs = Proofs(panel, inputs, originals, shrinking)
+        self._lock = threading.Lock()
+        self._unbuilt = deque(
+            switchable[start : start + MOST_IN_SCHEMA]
+            for each in originals
+            if (switchable := [mutant for mutant in each.mutants if mutant.change.form != "fixed"])
+            for start in range(0, len(switchable), MOST_IN_SCHEMA)
+        )
+        self._ready: deque[Mutant] = deque()
+        self._apart = deque(x for each in originals for x in each.mutants if x.change.form == "fixed")
+        self._followers: deque[tuple[Mutant, Probe]] = deque()
+        """They seem to fail on an input that is kept already."""
+        probe = self.probing.step
+        self._duties = [
+            Duty(self._screen, 30),
+            Duty(partial(self._prove, self.probing.leads), 40, concludes=True),
+            Duty(self._examine, 10, concludes=True),
+            Duty(partial(probe, "varied"), 30),
+            Duty(self._screen_apart, 12),
+            Duty(self._finish, 8),
+            Duty(partial(self._prove, self._followers), 5, concludes=True),
+            Duty(partial(probe, "enlarged"), 4),
+            *[Duty(partial(probe, "generated"), 8)] * inputs.has_generators,
+        ]
+
+    def run(self, seconds: float, progress: Callable[[str], None]) -> None:
+        panel, scheduler = self._panel, self._panel.environment.scheduler
+        panel.deadline = min(panel.deadline, time.monotonic() + seconds)
+        workers = [scheduler.submit(self._work, panel.deadline - LAST_PART * seconds) for _ in range(scheduler.jobs)]
+        try:
+            while len(wait(workers, PAUSE).not_done) == len(workers):
+                counts = self.counts()
+                tried = f"{counts.caught:,} of {plural(counts.made, 'mutant')} caught"
+                progress(f"{tried}, {plural(self.probing.tried, 'input')} tried, {plural(counts.proved, 'hole')}")
+        finally:
+            panel.deadline = 0
+        for worker in workers:
+            worker.result()
+
+    def counts(self) -> MutantCounts:
+        states = Counter(mutant.state for each in self.originals if not each.failure for mutant in each.mutants)
+        del states["broken"]
+        return MutantCounts(made=states.total(), **{str(state): count for state, count in states.items()})
+
+    def _work(self, last_call: float) -> None:
+        with suppress(OutOfTimeError):
+            while not self._is_over():
+                self._panel.keep_time()
+                is_late = time.monotonic() > last_call
+                duties = sorted(
+                    self._duties, key=lambda x: (is_late and not x.concludes, (x.spent + x.at_work) / x.share)
+                )
+                if not any(map(self._do, duties)):
+                    time.sleep(PAUSE)
+
+    def _do(self, duty: Duty) -> bool:
+        started = time.monotonic()
+        with self._lock:
+            duty.at_work += 1
+        try:
+            return duty.step()
+        except NotAcceptedError:
+            return True
+        finally:
+            with self._lock:
+                duty.at_work -= 1
+                duty.spent += time.monotonic() - started
+
+    def _is_over(self) -> bool:
+        """Every mutant is caught or proved wrong, and the accepted solutions have been compared for a while."""
+        trusted = [each for each in self.originals if not each.failure]
+        if any(mutant.state in ("undecided", "survived") for each in trusted for mutant in each.mutants):
+            return False
+        is_busy = self.probing.doubts or any(duty.at_work for duty in self._duties if duty.concludes)
+        return not is_busy and (self.probing.tried >= FEWEST_INPUTS or not self.probing.has_work)
+
+    def _screen(self) -> bool:
+        if mutant := _next(self._ready):
+            self._admit(mutant)
+        elif (mutants := _next(self._unbuilt)) and not mutants[0].original.failure:
+            mutants[0].original.build_together(mutants)
+            self._ready.extend(each for each in mutants if each.schema)
+            self._apart.extend(each for each in mutants if not each.schema)
+        return bool(mutant or mutants)
+
+    def _screen_apart(self) -> bool:
+        if (mutant := _next(self._apart)) and not mutant.original.failure and mutant.original.build_alone(mutant):
+            self._admit(mutant)
+        return bool(mutant)
+
+    def _admit(self, mutant: Mutant) -> None:
+        original = mutant.original
+        if original.passes(mutant, max(FIRST_SECONDS, FIRST_RUNS * original.start_up)):
+            if known := next((x.probe for x in self.proofs.exhibits[:] if self.proofs.fails(mutant, x.probe)), None):
+                self._followers.append((mutant, known))
+            else:
+                self.probing.add(mutant)
+
+    def _finish(self) -> bool:
+        waiting = (each for each in self.probing.suspects if each.state == "undecided" and not each.original.failure)
+        if not (mutant := next(waiting, None)):
+            return False
+        original = mutant.original
+        if self.probing.remove(mutant) and original.passes(mutant, FINISHING):
+            self.probing.add(mutant)
+        return True
+
+    def _prove(self, leads: deque[tuple[Mutant, Probe]]) -> bool:
+        if not (lead := _next(leads)):
+            return False
+        mutant, probe = lead
+        known = (x.probe for x in self.proofs.exhibits[:] if self.proofs.fails(mutant, x.probe))
+        if leads is not self._followers and (earlier := next(known, None)):
+            self._followers.append((mutant, earlier))
+        elif exhibit := self.proofs.prove(mutant, probe):
+            for other in self.probing.suspects:
+                if self.proofs.fails(other, exhibit.probe) and self.probing.remove(other):
+                    self._followers.append((other, exhibit.probe))
+        elif mutant.state in ("undecided", "survived") and mutant.setbacks < MOST_SETBACKS:
+            mutant.setbacks += 1
+            self.probing.add(mutant)
+        return True
+
+    def _examine(self) -> bool:
+        if doubt := _next(self.probing.doubts):
+            self.proofs.examine(*doubt)
+        return bool(doubt)
+
+
+def _next(queue: deque[T]) -> T | None:
+    with suppress(IndexError):
+        return queue.popleft()
+    return None

@@ -1,0 +1,102 @@
+"""A source's changes, and one program with all of them, in which an environment variable switches any of them on."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from pathlib import PurePath
+
+from .mistakes import Change
+
+SWITCH = "VERIS_MUTANTS"
+"""The numbers of the changes that are on, each followed by a space."""
+GRAMMARS = {".py": "python", ".py2": "python", ".py3": "python", ".c": "c", ".java": "java"}
+GRAMMARS |= dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".C"), "cpp")
+
+PYTHON = b"""\
+def veris_mutant(source, changes):
+    import os
+    for start, end, text in sorted((changes[int(n)] for n in os.environ["VERIS_MUTANTS"].split()), reverse=True):
+        source = source[:start] + text + source[end:]
+    return compile(source, __file__, "exec")
+exec(veris_mutant(%a, %a))
+"""
+C = b"""
+#include <stdlib.h>
+static char veris_on[%d];
+__attribute__((constructor(101))) static void veris_switch(void) {
+    for (char *rest = getenv("VERIS_MUTANTS"); rest && *rest; rest++) veris_on[strtol(rest, &rest, 10)] = 1;
+}
+"""
+JAVA = b"""
+class Veris_ {
+    static final boolean[] on = new boolean[%d];
+    static {
+        for (java.lang.String number : java.lang.System.getenv("VERIS_MUTANTS").split(" "))
+            if (!number.isEmpty()) on[java.lang.Integer.parseInt(number)] = true;
+    }
+}
+"""
+# A precompiled header serves only if it comes first.
+OPENING = re.compile(rb"(?:\s|//.*\n|/\*(?s:.*?)\*/)*+#\s*include\s*<.*>|")
+ALTERNATIVE = re.compile(rb"/\*veris (\d+)\*/.*?/\*veris\*/", re.DOTALL)
+
+
+def changes_of(source: bytes, grammar: str) -> list[Change]:
+    """Raises SyntaxError, or ImportError without the extra."""
+    if grammar == "python":
+        from .python import python_changes
+
+        found = python_changes(source)
+    else:
+        from .curly import curly_changes
+
+        found = curly_changes(source, grammar)
+    distinct = {(each.start, each.end, each.text): each for each in found if each.text != source[each.start : each.end]}
+    return list(distinct.values())
+
+
+def switched_on(numbers: Collection[int]) -> dict[str, str]:
+    return {SWITCH: "".join(f"{number} " for number in numbers) or "0 "}
+
+
+def schema(source: bytes, grammar: str, changes: Mapping[int, Change]) -> bytes:
+    """Changes are numbered from 1, and none is fixed."""
+    if grammar == "python":
+        return PYTHON % (source, {0: (0, 0, b"")} | {n: (x.start, x.end, x.text) for n, x in changes.items()})
+    size = max(changes, default=0) + 1
+    if grammar == "java":
+        return _woven(source, changes, b"Veris_.on") + JAVA % size
+    woven = _woven(source, changes, b"veris_on")
+    opening = OPENING.match(woven)
+    assert opening
+    return opening[0] + C % size + woven[opening.end() :]
+
+
+def blamed(text: bytes, name: str, complaints: str) -> set[int]:
+    """The changes on the lines of a schema that a compiler names, or else the nearest to each line."""
+    named = {int(line) for line in re.findall(rf"\w{re.escape(PurePath(name).suffix)}:(\d+):", complaints)}
+    spans, line, at = {}, 1, 0
+    for found in ALTERNATIVE.finditer(text):
+        line, at = line + text.count(b"\n", at, found.start()), found.start()
+        spans[int(found[1])] = range(line, line + found[0].count(b"\n") + 1)
+    on_them = {number for number, span in spans.items() if not named.isdisjoint(span)}
+    return on_them or {number for number, span in spans.items() if named & {span.start - 1, span.stop}}
+
+
+def _woven(source: bytes, changes: Mapping[int, Change], switches: bytes) -> bytes:
+    sites = defaultdict(list)
+    for number, change in changes.items():
+        sites[change.start, -change.end, change.form == "expression"].append(number)
+    inserts = []
+    for order, ((start, end, is_expression), numbers) in enumerate(sorted(sites.items())):
+        shape = b"%s[%d] ? \n%s\n : " if is_expression else b"if (%s[%d]) {\n%s\n} else "
+        texts = (b"(%s)" % changes[n].text if is_expression else changes[n].text for n in numbers)
+        marked = (b"/*veris %d*/%s/*veris*/" % each for each in zip(numbers, texts, strict=True))
+        choices = b"".join(shape % (switches, *each) for each in zip(numbers, marked, strict=True))
+        opening, closing = (b"(%s(" % choices, b"))") if is_expression else (b"{%s{" % choices, b"}}")
+        inserts += [(start, 1, order, opening), (-end, 0, -order, closing)]
+    pieces, at = [], 0
+    for place, *_, text in sorted(inserts):
+        pieces += [source[at:place], text]
+        at = place
+    return b"".join([*pieces, source[at:]])
