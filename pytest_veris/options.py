@@ -1,9 +1,11 @@
 """Every option, as data. It is all that a pytest run which does not use the plugin imports."""
 
 SOLUTION, PACKAGE, STRESS, CLASS = "judging a solution", "verifying packages", "stress testing", "grading a class"
-ANY = (SOLUTION, PACKAGE, STRESS, CLASS)
-BUILDING = (SOLUTION, PACKAGE, STRESS)
-JUDGING = (SOLUTION, STRESS)
+HOLES = "looking for holes"
+SEARCHING = (STRESS, HOLES)
+ANY = (SOLUTION, PACKAGE, *SEARCHING, CLASS)
+BUILDING = (SOLUTION, PACKAGE, *SEARCHING)
+JUDGING = (SOLUTION, *SEARCHING)
 STARTERS = ("skeleton", "submissions", "generator", "package", "solution", "command", "data")
 """Any of these makes the run one of ours."""
 LAST_SETTINGS = "veris/settings"
@@ -54,15 +56,19 @@ OPTIONS = (
     Option("package", "PATH", BUILDING, "a problem package, a zip of one, or a folder of many"),
     Option("rejudge", "", ANY, "ignore remembered results"),
     Option("strict", "", (PACKAGE,), "fail on a package's warnings too"),
-    Option("skip_language", "NAME", (PACKAGE, STRESS), "leave out a package's programs in this language", repeats=True),
+    Option(
+        "skip_language", "NAME", (PACKAGE, *SEARCHING), "leave out a package's programs in this language", repeats=True
+    ),
     Option("flags_for", "GLOB:FLAGS", (PACKAGE,), "compiler flags for some of a package's submissions", repeats=True),
-    Option("generator", "PATH", (STRESS,), "stress test on this program's outputs; it is given a seed"),
-    Option("generator_args", "ARGS", (STRESS,), "further arguments for the generator"),
-    Option("reference", "PATH", (STRESS,), "the trusted solution that gives the answers"),
-    Option("validator", "PATH", (STRESS,), "a program that accepts valid inputs, with exit code 0 or 42"),
+    Option("generator", "PATH", SEARCHING, "stress test on this program's outputs; it is given a seed"),
+    Option("generator_args", "ARGS", SEARCHING, "further arguments for the generator"),
+    Option("reference", "PATH", SEARCHING, "the trusted solution that gives the answers"),
+    Option("validator", "PATH", SEARCHING, "a program that accepts valid inputs, with exit code 0 or 42"),
     Option("stress", "SECONDS", (STRESS,), "how long to search (default: 10)"),
-    Option("shrink", "X", (STRESS,), "seconds to spend on shrinking a failing input (default: 20; 0 for none)"),
-    Option("seed", "SEED", (STRESS,), "the first seed (default: 1)"),
+    Option("shrink", "X", SEARCHING, "seconds to spend on shrinking a failing input (default: 20; 0 for none)"),
+    Option("seed", "SEED", SEARCHING, "the first seed (default: 1)"),
+    Option("mutate", "SECONDS", (HOLES,), "look for wrong programs that pass the tests, for so long a problem"),
+    Option("close_holes", "", (HOLES,), "add the cases that --veris-mutate has found to the problem"),
     Option("skeleton", "PATH", (CLASS,), "grade a class by this skeleton file, or one from this folder"),
     Option("submissions", "PATH", (CLASS,), "a folder of submissions, or Canvas's zip of them"),
     Option("share", "PATH", (CLASS,), "a file or folder that students' code may read", repeats=True),

@@ -77,6 +77,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     stress: float | None = None
     shrink: float | None = None
     seed: int | None = None
+    mutate: float | None = None
+    close_holes: bool = False
     skeleton: Path | None = None
     submissions: Path | None = None
     share: tuple[Path, ...] = ()
@@ -86,9 +88,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def use(self) -> str:
-        """Which of the four things that veris does is asked for."""
+        """Which of the five things that veris does is asked for."""
         if self.skeleton or self.submissions:
             return options.CLASS
+        if self.mutate or self.close_holes:
+            return options.HOLES
         if self.generator or ((self.solution or self.package) and self.stress):
             return options.STRESS
         return options.PACKAGE if self.package and not (self.solution or self.command) else options.SOLUTION

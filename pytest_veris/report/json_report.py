@@ -10,11 +10,17 @@ from pytest_veris.results.package import PackageResult
 from pytest_veris.results.run import RunResult
 from pytest_veris.results.solution import SolutionResult
 
+from .holes import holes_json
+
 FORMAT = 1
 
 
 def json_report(run: RunResult) -> dict[str, Any]:
     solutions, packages = list(map(_solution, run.solutions)), list(map(_package, run.packages))
+    packages += [
+        _package(PackageResult(path=each.path, format=each.format, is_scored=False, outline=[])) | holes_json(each)
+        for each in run.holes
+    ]
     gradebook = {"gradebook": msgspec.to_builtins(run.graded.book)} if run.graded else {}
     return {
         "format": FORMAT,
@@ -37,6 +43,9 @@ def _package(package: PackageResult) -> dict[str, Any]:
         "warnings": package.warnings,
         "interpreters": package.interpreters,
         "bounds": msgspec.to_builtins(package.variables),
+        "holes": [],
+        "disagreements": [],
+        "mutation": None,
     }
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from .case import Build, CaseResult, Verdict
 from .gradebook import ClassResult, Mark
+from .holes import HoleReport
 from .package import Findings, PackageResult, TimeLimit
 from .solution import GroupScores, SolutionResult
 from .stress import StressResult
@@ -34,6 +35,7 @@ class ItemResult(Struct, frozen=True, kw_only=True):
     findings: Findings | None = None
     groups: GroupScores = {}
     stress: StressResult | None = None
+    holes: HoleReport | None = None
     mark: Mark | None = None
 
     @classmethod
@@ -82,4 +84,5 @@ class RunResult(Struct, kw_only=True):
     left_out: dict[str, list[str]] = {}
     """What a contest's folder holds that was not judged, by the reason."""
     packages: list[PackageResult] = []
+    holes: list[HoleReport] = []
     graded: ClassResult | None = None

@@ -11,6 +11,7 @@ from pytest_veris.text import quoted
 
 from .classes import class_lines
 from .contest import contest_lines, note_lines
+from .holes import hole_lines
 from .packages import package_lines
 
 
@@ -18,6 +19,8 @@ def conclusion_lines(run: RunResult, style: Style) -> Iterator[str]:
     yield from note_lines(run, style)
     for number, package in enumerate(run.packages):
         yield from [""] * bool(number) + [*package_lines(package, style)]
+    for number, report in enumerate(run.holes):
+        yield from [""] * bool(number) + [*hole_lines(report, style)]
     if run.graded:
         yield from class_lines(run.graded, style)
     for solution in run.solutions:
