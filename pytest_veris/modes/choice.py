@@ -15,6 +15,10 @@ def make_mode(context: Context) -> Mode:
         from .stress.mode import StressMode
 
         return StressMode(context)
+    if use == options.HOLES:
+        from .mutate.mode import MutateMode
+
+        return MutateMode(context)
     if use == options.PACKAGE:
         from .verify.mode import VerifyMode
 
