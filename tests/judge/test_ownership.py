@@ -152,3 +152,57 @@ def test_new_cases_are_saved_where_they_belong_to_their_problem(tmp_path, enviro
     write(found, "seed-7.in")
     write(found, "seed-7.ans")
     assert len(problem_to_extend(context, "stress")[0].cases) == len(before.cases) + 1
+
+
+def contest_of(root, environment, files):
+    for name in files.split():
+        for each in [name] if "." in name else [f"{name}.in", f"{name}.ans"]:
+            write(root, each, b"print(input())")
+    return ContestMode(Context(settings=Settings(solution=(root,)), environment=environment, console=None, folder=root))
+
+
+# A source with no cases beside it | the rest of the repository | what it is judged on
+REPOSITORIES = """\
+cf/405/a/a.py | cf/791/a/a.py cf/791/a/1 |
+cf/405/a/a.py | cf/791/a/1 |
+nac/d/d.py | cf/d/d.py cf/d/1 |
+graph/monsters/monsters.py | graph/trip/trip.py graph/trip/1 |
+official/2024/bronze/milk.py | official/2014/bronze/code/scode.py official/2014/bronze/code/scode |
+bronze/milk.py | bronze/code/scode.py bronze/code/scode |
+gold/milk.py | bronze/milk.py bronze/milk |
+2019/maze/sol.py | 2020/maze/1 |
+r1/a.py | a.py a1 |
+r1/a.py | r2/a.py tests/a/1 |
+r1/a.py | r1/b.py tests/a/1 tests/b/1 | tests/a/1
+r1/a/sol.py | r2/a/sol.py tests/r1/a/1 tests/r2/a/1 | tests/r1/a/1
+r1/a/sol.py | r2/a/sol.py tests/r1/a1 tests/r2/a1 | tests/r1/a1
+cpp/a/sol.py | python/a/sol.py python/a/1 | python/a/1
+mine/soccer/soccer.py | archive/data/soccer/1 archive/data/frog/1 | archive/data/soccer/1
+""".splitlines()
+
+
+@pytest.mark.parametrize("row", REPOSITORIES)
+def test_a_source_does_not_borrow_the_cases_of_another_round(tmp_path, environment, row):
+    source, others, expected = map(str.strip, row.split("|"))
+    mode = contest_of(tmp_path, environment, f"{source} {others} other/sol.py other/1")
+    cases = mode._runs[source].cases if source in mode._runs else []
+    assert [case.input for case in cases] == [tmp_path / f"{name}.in" for name in expected.split()]
+    assert (source in mode.run.left_out.get("Sources without cases", [])) == (not expected)
+
+
+@pytest.mark.parametrize(
+    ("sources", "is_one_problem"),
+    [
+        ("cr1077a.py cr1077b.py", False),
+        ("A_Dice.py B_Cards.py", False),
+        ("1000.py 2557.py", False),
+        ("dp.py greedy.py n_squared.py", True),
+        ("48151623.py 48151942.py", True),
+    ],
+)
+def test_sources_that_are_named_as_different_problems_do_not_share_cases(
+    tmp_path, environment, sources, is_one_problem
+):
+    mode = contest_of(tmp_path / "top", environment, f"{sources} test/sample-1")
+    assert [*mode._runs] == sources.split() * is_one_problem
+    assert ("several problems" in str([each.errors for each in mode.run.solutions])) != is_one_problem

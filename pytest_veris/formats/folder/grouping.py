@@ -17,7 +17,8 @@ class Groups:
         self.doubtful: dict[str, list[str]] = {}
         self.contexts: dict[str, str] = {}
         """The folders, such as a year, that come before the problem's name in a case's path."""
-        self._places: dict[str, int] = {}
+        self.places: dict[str, int] = {}
+        """Which of a case's labels has the problem's name."""
         self._sources = set(map(key, sources))
         # Most cases hold no word of any source's name, which is quick to see.
         hints = {word.lstrip("0") or word for source in sources for word in source}
@@ -30,7 +31,7 @@ class Groups:
         self._problems = set(filter(None, map(self.problem_of, sources)))
         for path in named:
             self._place(path)
-        self.free = [path for path in paths if path not in self._places]
+        self.free = [path for path in paths if path not in self.places]
 
     def problem_of(self, source: Name) -> str | None:
         """`jump` for `jump2` and `jump_dp`, unless cases are named after all of it."""
@@ -50,14 +51,14 @@ class Groups:
         return next((key(source[n:]) for n in range(1, len(source)) if key(source[n:]) in self._subjects), None)
 
     def is_by_folder(self, path: str) -> bool:
-        return self._places[path] < path.count("/")
+        return self.places[path] < path.count("/")
 
     def _place(self, path: str) -> None:
         labels = labels_of(path)
         for place, label in enumerate(labels):
             if found := [start for start in _starts(label) if start in self._problems]:
                 self.named.setdefault(found[0], []).append(path)
-                self._places[path] = place
+                self.places[path] = place
                 self.contexts[path] = "/".join(each for each in labels[:place] if not is_data_folder(each))
                 # `sum2.in`, beside `sum.py` and `sum2.py`
                 if found[1:] and found == [key(words(label)), key(words(label)[:-1])] and words(label)[-1].isdigit():

@@ -2,16 +2,19 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from pathlib import Path
 
 from pytest_veris.formats.request import Request, UnclearDataError
 
 from .grouping import NOBODY, Groups, labels_of
-from .names import Name, is_data_folder, is_helper, is_scratch, key, problem_name, subject, words
+from .names import Name, is_data_folder, is_scratch, key, problem_name, subject, words
 from .pairs import Pairs, listed
+from .reach import Reach, Sources, stems, way_of
 
 CURE = "Choose with --veris-data or --veris-data-regex; '.*' takes them all."
+NUMBER_LENGTHS = (3, 4, 5)
+"""Of a problem's number in an archive. A shorter one counts attempts, and a longer one is a submission's."""
 
 
 def own_paths(request: Request, pairs: Pairs) -> tuple[Collection[str], list[str]]:
@@ -50,23 +53,31 @@ class Owners:
     def __init__(self, request: Request, pairs: Pairs, paths: list[str], folder: Path) -> None:
         self._request, self._pairs = request, pairs
         is_inside = folder.is_relative_to(request.root)
-        way = folder.relative_to(request.root).parts if is_inside else folder.parts[-2:]
-        self._way = [name for name in map(problem_name, way) if name]
+        place = folder.relative_to(request.root) if is_inside else Path(*folder.parts[-2:])
+        self._way = way_of(place.parts)
         """The folders between the data and the solution that may be named after a problem or a contest."""
-        self._is_far = bool(self._way) and not request.was_named
-        self._is_narrowed = False
-        by_folder = request.once("folders", lambda: _by_folder(paths)) if self._way else {}
-        for name in self._way:
-            if inside := by_folder.get(key(name)):
-                paths = sorted(set(paths).intersection(inside)) or paths
-                self._is_narrowed, self._is_far = True, False
-        self._homes = request.once("homes", lambda: _problem_folders(request))
-        self._neighbours = {name for name in map(problem_name, _stems(os.listdir(folder), request)) if name}
-        self._paths = paths
-        others = set() if self._is_narrowed else request.once("sources", lambda: _source_names(request))
-        self._sources = self._neighbours | others
+        self._everyone = request.once("sources", lambda: Sources(request))
+        self._reach = Reach(self._everyone, place)
+        self._neighbours = set(way_of(stems(os.listdir(folder), request)))
+        narrowed = self._narrow(paths) if self._way else []
+        self._paths, self._is_narrowed = narrowed or paths, bool(narrowed)
+        self._is_far = bool(self._way) and not request.was_named and not narrowed
+        self._sources = self._neighbours.union(() if narrowed else self._everyone.places)
         self._spent = set(map(key, self._way)) if self._is_narrowed else set()
         self._groups: dict[frozenset[Name], Groups] = {}
+
+    def _narrow(self, paths: list[str]) -> list[str]:
+        """The cases in a folder that is named like the solution's."""
+        by_folder = self._request.once("folders", lambda: _by_folder(paths))
+        if not self._request.was_named:
+            name = self._way[-1]
+            is_title = all(each[: len(name)] == name for each in self._neighbours)
+            places = by_folder.get(key(name), {})
+            return [path for path, place in places.items() if self._reach.holds(path, place, name, is_title)]
+        narrowed: list[str] = []
+        for inside in filter(None, (by_folder.get(key(name)) for name in self._way)):
+            narrowed = [path for path in narrowed or paths if path in inside] or narrowed
+        return narrowed
 
     def subfolder(self, solution: Path) -> str:
         groups, name, mine = self._look_up(solution)
@@ -98,7 +109,7 @@ class Owners:
         below: dict[str, list[str]] = defaultdict(list)
         known = {key(name) for name in self._neighbours if not self._way}
         for path in self._paths:
-            home = next((each for each in _parents(path) if each in self._homes), None)
+            home = self._everyone.home_of(path)
             is_foreign = home and key(words(os.path.basename(home))) not in known and not self._is_narrowed
             (below[home] if home and is_foreign else near).append(path)
         if below:  # Beside problems' folders lie more of them, though nobody has solved those yet.
@@ -126,19 +137,23 @@ class Owners:
 
     def _unless_shared_by_chance(self, groups: Groups, solution: Path) -> list[str]:
         """Nobody has said that a contest's sources are of one problem, so the folder has to show it."""
-        letters = sorted(filter(_is_letter, self._neighbours))
         if self._request.contest and not self._request.was_named and not groups.named:
-            if len({name[0] for name in self._neighbours}) > 1 and all(map(is_scratch, groups.paths)):
-                return []
-            if len(letters) > 1 and groups.paths:
-                raise self._unclear(groups.paths, solution, f"another of {', '.join(name[0] for name in letters)}")
+            is_mixed = len({name[0] for name in self._neighbours}) > 1
+            paths = [path for path in groups.paths if not (is_mixed and is_scratch(path))]
+            if paths and (problems := _different_problems(self._neighbours)):
+                raise self._unclear(paths, solution, f"another of {listed(problems)}")
+            return paths
         return groups.paths
 
     def _only_problem_below(self, groups: Groups, name: Name) -> list[str]:
         return groups.below[0] if len(groups.below) == 1 and not name and not self._request.contest else []
 
     def _among_several(self, groups: Groups, solution: Path, name: Name, mine: str | None) -> list[str]:
-        own = [path for path in groups.named.get(mine or NOBODY, []) if self._is_in_reach(groups, path, name)]
+        own = groups.named.get(mine or NOBODY, [])
+        if self._is_far:
+            is_by_name = bool(name) and groups.problem_of(name) == mine
+            title, is_title = (name, True) if is_by_name else (self._way[-1], not name)
+            own = [path for path in own if self._reach.holds(path, groups.places[path], title, is_title)]
         is_in_folders = bool(own) and all(groups.is_by_folder(path) for path in own)
         # A case that is named after no source is an unsolved problem's, if the folder is known to hold several.
         is_mixed = len(groups.named) + len(groups.below) > 1 or is_in_folders or not own
@@ -153,10 +168,6 @@ class Owners:
         if doubtful:
             raise self._unclear(doubtful, solution, "another problem")
         return own
-
-    def _is_in_reach(self, groups: Groups, path: str, name: Name) -> bool:
-        """`round1/a.cpp` is not solving `tests/round2/a`, since every contest has an `a`."""
-        return not (self._is_far and groups.contexts[path] and len(key(name)) < 4)
 
     def _answered(self, paths: list[str]) -> list[str]:
         return [path for path in paths if self._pairs.answers.get(path) and not is_scratch(path)]
@@ -184,44 +195,21 @@ def _is_under_letter(path: str) -> bool:
     return any(_is_letter(words(label)) for label in labels_of(path)[:-1])
 
 
-def _folder_keys(path: str) -> set[str]:
-    return {key(words(label)) for label in labels_of(path)[:-1]}
+def _different_problems(names: set[Name]) -> list[str]:
+    """Names that run as a contest's do: `a` and `b`, `1520A` and `1520B`, `A_Dice` and `B_Cards`, `1000` and `1001`."""
+    letters = {name: name[0] if len(name[0]) == 1 else name[-1] for name in names}
+    letters = {name: word for name, word in letters.items() if _is_letter((word,))}
+    codes = set(map(ord, letters.values()))
+    is_run = any(code + 1 in codes for code in codes) or sum(map(_is_letter, names)) > 1
+    numbered = [name for name in names if name[0].isdigit() and len(name[0]) in NUMBER_LENGTHS]
+    found = letters if is_run else numbered if len({name[0] for name in numbered}) > 1 else ()
+    return ["_".join(name) for name in found]
 
 
-def _by_folder(paths: list[str]) -> dict[str, list[str]]:
-    found = defaultdict(list)
+def _by_folder(paths: list[str]) -> dict[str, dict[str, int]]:
+    """For each folder's name, the cases below one, and how deep it lies."""
+    found: dict[str, dict[str, int]] = defaultdict(dict)
     for path in paths:
-        for each in _folder_keys(path):
-            found[each].append(path)
+        for place, label in enumerate(labels_of(path)[:-1]):
+            found[key(words(label))].setdefault(path, place)
     return found
-
-
-def _parents(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path
-
-
-def _stems(names: Iterable[str], request: Request) -> Iterator[str]:
-    for name in names:
-        stem, extension = os.path.splitext(name)
-        if extension.lower() in request.source_extensions and not is_helper(stem) and not stem.startswith("."):
-            yield stem
-
-
-def _solutions(request: Request) -> Iterator[tuple[str, str]]:
-    """Each source's stem, and the folder of the problem that it may be in: `a` for `a/src/main.rs`."""
-    for path in request.listing.files:
-        for stem in _stems([path.rpartition("/")[2]], request):
-            yield stem, next((each for each in _parents(path) if problem_name(os.path.basename(each))), "")
-
-
-def _source_names(request: Request) -> set[Name]:
-    homes = request.once("homes", lambda: _problem_folders(request))
-    stems = {stem for stem, _ in _solutions(request)} | set(map(os.path.basename, homes))
-    return set(map(problem_name, stems)) - {()}
-
-
-def _problem_folders(request: Request) -> set[str]:
-    """Those with a solution of their own. Whatever lies in data that the user has named is just data."""
-    folders = set() if request.was_named else {folder for _, folder in _solutions(request) if folder}
-    return {folder for folder in folders if not any(map(is_data_folder, folder.split("/")))}
