@@ -87,6 +87,8 @@ class Case(Struct, frozen=True, kw_only=True):
     """What the statement shows as a right output, which the checker therefore has to accept."""
     feedback: Path | None = None
     """The folder that a Kattis validator keeps from one pass to the next. The judge sets it."""
+    submitted: dict[str, Path] = {}
+    """The solution's files, by name, which that validator finds in its working folder. The judge sets them."""
 
 
 class Group(Struct, frozen=True, kw_only=True):

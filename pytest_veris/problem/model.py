@@ -106,6 +106,8 @@ class Problem(Struct, frozen=True, kw_only=True):
     interactor: Code | None = None
     passes: int = 1
     """At most this many for a Kattis validator, which asks for each; exactly this many for a testlib interactor."""
+    shows_submission: bool = False
+    """The checker or the interactor gets the solution's files."""
     advises: bool = True
     """A wrong answer says which option would accept it. That is no help where the checker is not the user's choice."""
     validators: tuple[Code, ...] = ()
