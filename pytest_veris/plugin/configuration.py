@@ -17,7 +17,7 @@ from .ini_files import as_given, ini_files, toml_table
 
 FORMAT = 1
 BY_NAME = {option.name: option for option in OPTIONS}
-ONE_RUN_ONLY = ("case", "write_answers", "rejudge")
+ONE_RUN_ONLY = ("case", "write_answers", "rejudge", "close_holes")
 OF_THE_RUN = (
     "solution",
     "command",
@@ -26,6 +26,8 @@ OF_THE_RUN = (
     "generator",
     "reference",
     "stress",
+    "mutate",
+    "close_holes",
     "skeleton",
     "submissions",
     "rejudge",

@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from pytest_veris.report import classes, contest, packages, stress, summary
+from pytest_veris.report import classes, contest, holes, packages, stress, summary
 from pytest_veris.report.lines import Line, lines_of, side_by_side, transcript_lines
 from pytest_veris.report.style import LOOKS
 from pytest_veris.results.case import CaseResult, Evidence, Excerpt, Verdict
@@ -53,6 +53,7 @@ def overview(run: RunResult, anchors: Anchors) -> str:
         classes=classes,
         contest=contest,
         stress=stress,
+        holes=holes,
         css=Markup((HERE / "page.css").read_text("utf-8")),
         script=Markup((HERE / "page.js").read_text("utf-8")),
     )
