@@ -1,0 +1,195 @@
+"""Mutants of sources, and variations of inputs."""
+
+import ast
+import os
+import subprocess
+import sys
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from pytest_veris.mutation.mistakes import Change, Mistake
+from pytest_veris.mutation.schemata import blamed, changes_of, schema, switched_on
+from pytest_veris.mutation.variation import Shape, Variation, numbers_in
+
+PYTHON = b"""\
+import math
+def unused(x): return x < 1
+n, best, total = 7, float("inf"), 0  # caf\xc3\xa9
+for i in range(n):
+    seen = []
+    if(i == 3)or i > 5: continue
+    best, total = min(best, i + 2), (total * 31 + i) % 1000003
+print("\xc3\xa9", best, total // 2 if n <= 7 else -n)
+"""
+C = b"""\
+#include <stdio.h>
+#define rep(i, n) for (int i = 0; i < (n); i++)
+#define MAX 100005
+typedef long long ll;
+const ll INF = 1e18;
+int a[MAX];
+int unused(int x) { return x < 1; }
+int main() {
+    int n = 7, count = 0;
+    ll total = 0;
+    for (int i = 0; i < n; i++) {
+        count = 0;
+        if (i == 3 || i > 5) continue; else count++;  // a comment
+        switch (i) { case 1: count += 2; }
+        while (count < 3) count++;
+        total = (total + (ll) count * 2000000011 + 1LL * i) % 1000003;
+    }
+    printf("%lld %d\\n", total, n <= 7 ? count : -n);
+}
+"""
+JAVA = b"""\
+public class Main {
+    static final int INF = Integer.MAX_VALUE;
+    public static void main(String[] args) {
+        int n = 7, best;
+        long total = 0;
+        best = INF;
+        for (int i = 0; i < n; i++) {
+            if (i == 3 || i > 5) continue;
+            best = Math.min(best, i + 2);
+            total = (total + (long) best * 2000000011) % 1000003;
+        }
+        System.out.println(best + " " + total);
+    }
+}
+"""
+
+
+def after(source, grammar):
+    return {(change.lines(source)[2], change.mistake) for change in changes_of(source, grammar)}
+
+
+@pytest.mark.parametrize(
+    ("source", "grammar", "line", "mistake"),
+    [
+        (PYTHON, "python", "for i in range(n - 1):", Mistake.OFF_BY_ONE),
+        (PYTHON, "python", "if(i == 3)or i >= 5: continue", Mistake.COMPARISON),
+        (PYTHON, "python", "best, total = min(best, i + 2), (total * 31 + i)", Mistake.MODULUS),
+        (PYTHON, "python", "n, best, total = 7, (10**9), 0 # caf\xe9", Mistake.INFINITY),
+        (PYTHON, "python", 'print("\xe9", best, int(total / 2) if n <= 7 else -n)', Mistake.NARROW),
+        (PYTHON, "python", "pass", Mistake.RESET),
+        (C, "c", "#define MAX 100000", Mistake.SHORT),
+        (C, "c", "typedef int ll;", Mistake.NARROW),
+        (C, "c", "const ll INF = 1000000000.0;", Mistake.INFINITY),
+        (C, "c", "{}", Mistake.RESET),
+        (C, "cpp", "if (false) continue; else count++; // a comment", Mistake.SPECIAL_CASE),
+        (C, "cpp", "total = (total + count * 2000000011 + 1LL * i) % 1000003;", Mistake.NARROW),
+        (JAVA, "java", "static final int INF = 1000000;", Mistake.INFINITY),
+        (JAVA, "java", "int total = 0;", Mistake.NARROW),
+        (JAVA, "java", "for (int i = 0; i <= n; i++) {", Mistake.COMPARISON),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_the_mistakes_that_contestants_make(source, grammar, line, mistake):
+    assert (line, mistake) in after(source, grammar)
+
+
+@pytest.mark.parametrize(("source", "grammar"), [(PYTHON, "python"), (C, "c")], ids=["python", "c"])
+def test_a_function_that_nothing_calls_is_left_alone(source, grammar):
+    assert not [line for line, _ in after(source, grammar) if "unused" in line]
+
+
+def test_every_mutant_of_real_python_is_python():
+    source = Path(sys.modules[Variation.__module__].__file__).read_bytes()
+    changes = changes_of(source, "python")
+    for change in Random(1).sample(changes, 100):
+        ast.parse(change.applied(source))
+
+
+def test_a_python_schema_does_what_each_mutant_does(capsys, monkeypatch):
+    def printed(text):
+        try:
+            exec(text, {"__file__": "a.py"})
+        except Exception as error:
+            return type(error)
+        return capsys.readouterr().out
+
+    changes = dict(enumerate(changes_of(PYTHON, "python"), 1))
+    text, outputs = schema(PYTHON, "python", changes), set()
+    for number, change in changes.items():
+        monkeypatch.setenv(*switched_on([number]).popitem())
+        outputs.add(output := printed(text))
+        assert output == printed(change.applied(PYTHON))
+    assert len(outputs) > 10
+
+
+@pytest.mark.needs("gcc")
+def test_a_c_schema_does_what_each_mutant_does(tmp_path):
+    def build(text, name):
+        subprocess.run(["gcc", "-w", "-fwrapv", "-x", "c", "-", "-o", tmp_path / name], input=text, check=True)
+
+    def printed(name, numbers=()):
+        return subprocess.check_output(tmp_path / name, env=os.environ | switched_on(numbers), timeout=60)
+
+    changes = dict(enumerate((each for each in changes_of(C, "c") if each.form != "fixed"), 1))
+    build(schema(C, "c", changes), "all")
+    build(C, "one")
+    outputs = {printed("one")}
+    assert printed("all") in outputs
+    ending = {each.mistake: number for number, each in changes.items() if each.mistake is not Mistake.STEP}
+    for number in (*ending.values(), next(n for n, each in changes.items() if each.text.startswith(b"if"))):
+        build(changes[number].applied(C), "one")
+        outputs.add(printed("one"))
+        assert printed("all", [number]) == printed("one")
+    assert len(outputs) > 4
+
+
+@pytest.mark.needs("javac", "java")
+def test_a_java_schema_switches_a_change_on(tmp_path):
+    changes = dict(enumerate((each for each in changes_of(JAVA, "java") if each.form != "fixed"), 1))
+    (tmp_path / "Main.java").write_bytes(schema(JAVA, "java", changes))
+    number = next(number for number, each in changes.items() if each.text == b"(i + 2)")
+    printed = subprocess.check_output(["java", "Main.java"], cwd=tmp_path, env=os.environ | switched_on([number]))
+    assert printed.split()[0] == b"7"
+
+
+@pytest.mark.needs("gcc")
+def test_the_change_that_does_not_compile_is_found():
+    source = b"int main() {\n    return 1 + 2;\n}\n"
+    at = source.index(b"1")
+    changes = {n: Change(at, at + 1, text, Mistake.STEP) for n, text in enumerate((b"0", b"unknown", b"3"), 1)}
+    text = b'#line 1 "a.c"\n' + (woven := schema(source, "c", changes))
+    said = subprocess.run(["gcc", "-fsyntax-only", "-x", "c", "-"], input=text, capture_output=True).stderr
+    assert blamed(woven, "a.c", said.decode()) == {2}
+
+
+def test_a_validators_bounds_are_read_however_they_are_written():
+    assert {200_000, 10**9, 10**18, 1 << 20, 10**5} <= set(numbers_in(b"200'000, 1e9, 10**18, 1 << 20, 10^5, v12"))
+
+
+def tree(random):
+    size = random.randint(3, 12)
+    edges = "".join(f"{random.randint(1, v - 1)} {v} {random.randint(50, 99)}\n" for v in range(2, size + 1))
+    return f"{size}\n{edges}".encode()
+
+
+def is_tree(text):
+    (size,), *edges = [list(map(int, line.split())) for line in text.splitlines()]
+    reached = {1}
+    for _ in range(min(size, 100)):
+        reached |= {end for *ends, _ in edges if reached & set(ends) for end in ends}
+    return len(edges) == size - 1 and reached == set(range(1, size + 1))
+
+
+def test_variations_keep_the_counts_reach_the_bounds_and_follow_the_seed():
+    trees = [tree(Random(seed)) for seed in range(12)]
+    shape = Shape.of(trees)
+
+    def made(how):
+        return [getattr(Variation(shape, [40, 1000], Random(seed)), how)(trees[seed % 12]) for seed in range(count)]
+
+    count = 300
+    varied = made("varied")
+    assert varied == made("varied")
+    assert all(int(text.split()[0]) == text.count(b"\n") or not text.split()[3:] for text in varied)
+    valid = set(filter(is_tree, varied)) - set(trees)
+    assert len(valid) > 80 and any(b" 1000\n" in text for text in valid)
+    count = 20
+    assert any(text.startswith(b"40\n") and is_tree(text) for text in made("enlarged") if len(text) < 1000)
