@@ -55,6 +55,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     abs_epsilon: float | None = None
     rel_epsilon: float | None = None
     interactor: Path | None = None
+    interactor_args: tuple[str, ...] = ()
+    tool: tuple[str, ...] = ()
+    """An absolute path, and arguments."""
+    objective: str | None = None
+    seeds: int | None = None
     protocol: str | None = None
     passes: int | None = None
     grader: tuple[Path, ...] = ()
@@ -76,6 +81,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     validator: Path | None = None
     stress: float | None = None
     shrink: float | None = None
+    shrink_case: str | None = None
     seed: int | None = None
     mutate: float | None = None
     close_holes: bool = False
@@ -93,7 +99,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             return options.CLASS
         if self.mutate or self.close_holes:
             return options.HOLES
-        if self.generator or ((self.solution or self.package) and self.stress):
+        if self.objective:
+            return options.SOLUTION
+        if self.generator or ((self.solution or self.package) and (self.stress or self.shrink_case)):
             return options.STRESS
         return options.PACKAGE if self.package and not (self.solution or self.command) else options.SOLUTION
 
@@ -209,6 +217,17 @@ def _words(text: str, folder: Path) -> tuple[str, ...]:
     return tuple(shlex.split(text.replace("\\", "\\\\") if os.sep == "\\" else text))
 
 
+def _program(text: str, folder: Path) -> tuple[str, ...]:
+    """Its source says how it is run, so an interpreter before that is dropped. Files are named in full."""
+    words = [text] if os.path.isfile(_path(text, folder)) else [*_words(text, folder)]
+    while words[1:] and re.fullmatch(r"(python|pypy|py)[\d.]*|-\w", os.path.basename(words[0])):
+        del words[0]
+    paths = [_existing_path(words[0] if words else text, folder), *(_path(word, folder) for word in words[1:])]
+    if not paths[0].is_file():
+        raise ValueError(f"{paths[0]} is not a file")
+    return tuple(str(path) if os.path.isfile(path) else word for word, path in zip(words, paths, strict=True))
+
+
 def _compiler_flags(text: str, folder: Path) -> tuple[str, ...]:
     """The compiler runs in another folder, so a flag that names a file has to name it in full."""
     flags = []
@@ -226,5 +245,6 @@ _READERS: dict[str, Callable[[str, Path], Any]] = {
     "FILE": _file_name,
     "RE": lambda text, _: re.compile(text).pattern,
     "ARGS": _words,
+    "PROGRAM": _program,
     "FLAGS": _compiler_flags,
 }

@@ -6,10 +6,11 @@ platformdirs would serve, but it installs a pytest plugin of its own, which slow
 import os
 from pathlib import Path
 
+from .cache_folder import cache_folder
+
 
 def cache_home() -> Path:
-    chosen = os.environ.get("VERIS_CACHE")
-    return Path(chosen).absolute() if chosen else _home("XDG_CACHE_HOME", ".cache")
+    return Path(cache_folder())
 
 
 def config_home() -> Path:

@@ -13,7 +13,7 @@ DIGITS = re.compile(r"([0-9]+)")
 
 
 Words = tuple[str, ...]
-CheckerScores = Literal["ignored", "forbidden", "free", "percent", "share", "capped", "required"]
+CheckerScores = Literal["ignored", "forbidden", "free", "percent", "share", "capped", "required", "objective"]
 EVERY_VALIDATOR = "*"
 SEED = "{seed}"
 ROOT = "."

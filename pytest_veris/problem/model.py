@@ -104,6 +104,8 @@ class Problem(Struct, frozen=True, kw_only=True):
     checkers: tuple[Code, ...] = ()
     """With a testlib interactor, they judge the file that it writes. With a Kattis one they are not asked."""
     interactor: Code | None = None
+    tool: Code | None = None
+    """A contest's testing tool, which starts the solution and gives the verdict."""
     passes: int = 1
     """At most this many for a Kattis validator, which asks for each; exactly this many for a testlib interactor."""
     shows_submission: bool = False

@@ -11,6 +11,7 @@ from pytest_veris.results.run import RunResult
 from pytest_veris.results.solution import SolutionResult
 
 from .holes import holes_json
+from .objective import scores_json
 
 FORMAT = 1
 
@@ -28,6 +29,7 @@ def json_report(run: RunResult) -> dict[str, Any]:
         "notes": run.notes,
         "left_out": run.left_out,
         "packages": packages,
+        **({"objectives": list(map(scores_json, run.scores))} if run.scores else {}),
         **gradebook,
     }
 
@@ -87,4 +89,5 @@ def _case(case: CaseResult) -> dict[str, Any]:
         "hint": case.hint,
         "score": case.score,
         "cached": case.cached,
+        **({"clues": msgspec.to_builtins(case.clues)} if case.clues else {}),
     }

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from .clues import Clues
+
 
 class Verdict(StrEnum):
     AC = "AC"
@@ -95,6 +97,7 @@ class CaseResult(Struct, frozen=True, kw_only=True, array_like=True):
     evidence: Evidence = Evidence()
     crash: str = ""
     """For RE, its kind: a signal, an exception or an exit code."""
+    clues: Clues | None = None
 
     @property
     def time_taken(self) -> float:

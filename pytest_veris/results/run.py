@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from .case import Build, CaseResult, Verdict
 from .gradebook import ClassResult, Mark
 from .holes import HoleReport
+from .objective import Scores
 from .package import Findings, PackageResult, TimeLimit
 from .solution import GroupScores, SolutionResult
 from .stress import StressResult
@@ -83,6 +84,8 @@ class RunResult(Struct, kw_only=True):
     """The solutions are of several problems."""
     left_out: dict[str, list[str]] = {}
     """What a contest's folder holds that was not judged, by the reason."""
+    scores: list[Scores] = []
+    """Of each problem that has an objective."""
     packages: list[PackageResult] = []
     holes: list[HoleReport] = []
     graded: ClassResult | None = None

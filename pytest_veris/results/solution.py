@@ -56,6 +56,7 @@ class SolutionResult(Struct, kw_only=True):
     """The standing final verdict."""
     complete: bool = False
     """This run awarded `verdict`."""
+    is_debug: bool = False
     is_for_earlier_source: bool = False
     score: float | None = None
     expected: bool | None = None

@@ -11,11 +11,14 @@ from pytest_veris.text import quoted
 
 from .classes import class_lines
 from .contest import contest_lines, note_lines
+from .extras import score_lines, stderr_lines
 from .holes import hole_lines
 from .packages import package_lines
 
 
 def conclusion_lines(run: RunResult, style: Style) -> Iterator[str]:
+    yield from stderr_lines(run, style)
+    yield from score_lines(run, style)
     yield from note_lines(run, style)
     for number, package in enumerate(run.packages):
         yield from [""] * bool(number) + [*package_lines(package, style)]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from pytest_veris.report.clues import clue_lines
 from pytest_veris.report.lines import Line, Piece, lines_of, side_by_side, transcript_lines
 from pytest_veris.report.style import LOOKS, Style, pad, width_of
 from pytest_veris.results.case import CaseResult, Evidence, Excerpt, Verdict
@@ -31,6 +32,7 @@ def explain_case(case: CaseResult, style: Style) -> list[str]:
     lines = [f"{style.badge(case.verdict)}  {style.bold(style.clip(first, 4 * style.width))}  {figures}".rstrip()]
     lines += _ends([style.clip(line, style.width) for line in rest], STDERR_LINES, style)
     lines += [style.paint(line, "33") for line in visible(case.hint).splitlines()]
+    lines += [style.paint(style.clip(quoted(line), style.width), "33") for line in clue_lines(case.clues)]
     for section in _sections(case.evidence, case.verdict, style):
         lines += ["", *section]
     return lines
