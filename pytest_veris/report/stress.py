@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from pytest_veris.results.case import Verdict
 from pytest_veris.results.stress import StressResult
-from pytest_veris.text import plural
+from pytest_veris.text import plural, seconds, size
 
 NOT_SHRUNK = {
     "off": "Not shrunk.",
@@ -16,6 +17,8 @@ NOT_SHRUNK = {
 
 
 def stress_facts(test: StressResult) -> list[str]:
+    if test.case:
+        return [f"case {test.case}", *(["it passes, so there is nothing to shrink"] * (test.verdict is Verdict.AC))]
     if test.seed is not None:
         return [f"seed {test.seed} ({test.generator_call})", f"{plural(test.tried, 'input')} tried"]
     rate = test.tried / test.seconds
@@ -24,6 +27,9 @@ def stress_facts(test: StressResult) -> list[str]:
 
 
 def stress_story(test: StressResult) -> Iterator[str]:
+    if test.verdict is Verdict.AC and test.slowest_seed is not None:
+        time, memory = seconds(test.worst_time), size(test.worst_memory)
+        yield f"Worst time {time} (seed {test.slowest_seed}), worst memory {memory}"
     if test.shrunk:
         yield f"Shrunk to {plural(test.shrunk_tokens, 'token')}: {test.shrunk}"
     if test.original:

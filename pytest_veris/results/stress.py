@@ -15,6 +15,12 @@ class StressResult(Struct, kw_only=True):
     seed: int | None = None
     """The one that failed."""
     generator_call: str = ""
+    case: str = ""
+    """The one that was shrunk, if there was no search."""
+    slowest_seed: int | None = None
+    worst_time: float = 0.0
+    worst_memory: int = 0
+    """Of the inputs that passed."""
     original: str = ""
     shrunk: str = ""
     """The saved inputs' paths."""

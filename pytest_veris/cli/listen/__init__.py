@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from pytest_veris.text import quoted
 
 from .problem import CompanionProblem, save
 from .server import Listener
+from .template import find_template, start_source
 
 # The extension posts every problem to all of these, so any one that no other tool has taken will do.
 USUAL_PORTS = (27121, 10045, 10043, 10042, 6174, 4244, 1327)
@@ -22,10 +23,12 @@ def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="veris listen", description=summary)
     parser.add_argument("folder", nargs="?", type=Path, default=Path(), help="where they go (default: here)")
     parser.add_argument("--port", type=int, help="default: the first free one of the extension's usual ports")
+    parser.add_argument("--template", type=Path, help="each source starts as this (default: a template.* at hand)")
     args = parser.parse_args(argv)
     if args.folder.exists() and not args.folder.is_dir():
         raise SetupError(f"{args.folder} is not a folder.\nName the folder in which the problems' folders should go.")
-    with _listener(USUAL_PORTS if args.port is None else [args.port], args.folder) as listener:
+    receive = partial(_receive, args.folder, find_template(args.template, args.folder))
+    with _listener(USUAL_PORTS if args.port is None else [args.port], receive) as listener:
         print(f"Listening on 127.0.0.1:{listener.server_address[1]}. Ctrl-C stops.")
         print("Open a problem or a contest in the browser, and click Competitive Companion's plus.", flush=True)
         with suppress(KeyboardInterrupt):
@@ -33,20 +36,22 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def _listener(ports: Sequence[int], folder: Path) -> Listener:
+def _listener(ports: Sequence[int], receive: Callable[[CompanionProblem], None]) -> Listener:
     for port in ports:
         try:
-            return Listener(port, partial(_receive, folder), _refuse)
+            return Listener(port, receive, _refuse)
         except (OSError, OverflowError) as error:
             reason = error
     cure = "Stop the tool that has it, or choose another with --port and add that in the extension's options."
     raise SetupError(f"Cannot listen on port {' or '.join(map(str, ports))}: {reason}.\n{cure}")
 
 
-def _receive(target: Path, problem: CompanionProblem) -> None:
+def _receive(target: Path, template: Path | None, problem: CompanionProblem) -> None:
     folder, written = save(problem, target)
     samples = f"{len(problem.tests)} sample{'s' * (len(problem.tests) != 1)}"
     lines = [f"{folder}: {problem.name}, {samples if written else 'already there'}", *problem.caveats]
+    if template and (source := start_source(template, folder)):
+        lines.append(f"Edit {source}")
     print("\n  ".join(map(quoted, lines)), flush=True)
 
 

@@ -2,8 +2,10 @@
 
 import signal
 from contextlib import closing, suppress
+from pathlib import Path
 
 from pytest_veris.cli.arguments import pytest_arguments
+from pytest_veris.cli.obvious import completed, ini_keys
 from pytest_veris.errors import SetupError
 
 from .keyboard import unbuffered
@@ -11,7 +13,7 @@ from .loop import Loop
 from .runs import Runs
 
 USAGE = """\
-usage: veris watch SOLUTION [DATA] [OPTION...]
+usage: veris watch [SOLUTION] [DATA] [OPTION...]
 
 Judge again whenever the solution, a file that it includes or the data is saved. The options are those of `veris`."""
 
@@ -20,8 +22,9 @@ def main(argv: list[str]) -> int:
     if {"-h", "--help"} & {*argv}:
         print(USAGE)
         return 0
-    arguments = pytest_arguments(argv)
-    if not any(word.startswith(("--veris-solution=", "--veris-command=")) for word in arguments):
+    arguments = completed(pytest_arguments(argv))
+    is_named = any(word.startswith(("--veris-solution=", "--veris-command=")) for word in arguments)
+    if not is_named and ini_keys(Path.cwd()).isdisjoint(("solution", "command")):
         raise SetupError(f"Name the solution to watch.\n{USAGE.splitlines()[0]}")
     for name in "SIGTERM", "SIGHUP":
         signal.signal(getattr(signal, name, signal.SIGTERM), signal.default_int_handler)

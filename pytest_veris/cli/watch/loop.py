@@ -1,13 +1,18 @@
 """The loop itself: saves and keys start runs, and the end of a run opens the panel."""
 
+import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
+from pytest_veris.cli.words import BUILD_OPTIONS
+from pytest_veris.errors import JudgeError, SetupError
 from pytest_veris.report import last_run
 from pytest_veris.results.run import RunResult
+from pytest_veris.text import visible
 
 from .changes import Changes
-from .keyboard import read_keys
+from .keyboard import by_lines, read_keys
 from .panel import Panel
 from .runs import USAGE_ERROR, Runs
 
@@ -18,7 +23,8 @@ REPORTED = (0, 1)
 
 class Loop:
     def __init__(self, arguments: list[str], runs: Runs) -> None:
-        self._runs = runs
+        self._runs, self._arguments = runs, arguments
+        self._solutions = [word.partition("=")[2] for word in arguments if word.startswith("--veris-solution=")]
         self._changes, self._panel = Changes(arguments), Panel()
         self._failing = _failing(last_run.load(Path.cwd()) or RunResult())
         self._has_judged = self._is_partial = False
@@ -56,8 +62,31 @@ class Loop:
             self._start([case.name])
         elif key == "f" and case and self._failing:
             self._start(self._failing)
+        elif key == "+" and sys.stdin.isatty():
+            self._add([])
+        elif key == "=" and case:
+            self._add([f"--accept={case.name}"])
         else:
             self._panel.press(key)
+
+    def _add(self, words: list[str]) -> None:
+        """As `veris add`, with this watch's options. It is judged at once."""
+        from pytest_veris.cli import add
+
+        flags = tuple(f"--veris-{name}" for name in BUILD_OPTIONS)
+        options = [word for word in self._arguments if word.partition("=")[0] in flags]
+        self._panel.clear()
+        try:
+            if words and len(self._solutions) > 1:
+                raise SetupError("Whose output? Use `veris add SOURCE --accept CASE`.")
+            with by_lines() if sys.stdin.isatty() else nullcontext():
+                add.main([*self._solutions[:1], *options, *words])
+        except (SetupError, JudgeError) as error:
+            print(visible(str(error)))
+            self._panel.print_keys()
+        else:
+            self._was_saved()
+            self._start([])
 
     def _start(self, only: list[str]) -> None:
         self._runs.cancel()
@@ -68,6 +97,7 @@ class Loop:
     def _finish(self, status: int) -> None:
         run = (status in REPORTED and last_run.load(Path.cwd())) or RunResult()
         self._has_judged = True
+        self._solutions = [each.path for each in run.solutions] or self._solutions
         if any(solution.results for solution in run.solutions):
             self._failing = _failing(run)
         self._changes.learn(run, self._started_ns)

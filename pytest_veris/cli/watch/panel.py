@@ -13,6 +13,7 @@ PARTS = {"i": "input", "o": "output", "e": "expected", "s": "stderr", "d": "diff
 HELP = (
     (*PARTS.items(), ("n p 1-9", "choose a case")),
     (("r", "rerun it"), ("f", "rerun the failing"), ("a", "rejudge all"), ("q", "quit")),
+    (("+", "add a case"), ("=", "accept its output as the answer")),
 )
 CLEAR_SCREEN, CLEAR_LINE = "\x1b[H\x1b[2J", "\r\x1b[K"
 LONGEST_SHOWN = 20_000
@@ -43,7 +44,7 @@ class Panel:
         if not (keeps_choice and self.case):
             self._number = min(self._cases, key=lambda n: (self._cases[n].verdict is Verdict.AC, n), default=0)
         self._digits = ""
-        self._print_keys()
+        self.print_keys()
 
     def press(self, key: str) -> None:
         self._digits = self._digits + key if key.isdecimal() else ""
@@ -77,12 +78,12 @@ class Panel:
                 show(case, part)
             except SetupError as error:
                 print(visible(str(error)))
-        self._print_keys()
+        self.print_keys()
 
-    def _print_keys(self) -> None:
+    def print_keys(self) -> None:
         style = terminal_style()
         print()
-        for row in HELP if self._cases else [HELP[1][2:]]:
+        for row in HELP if self._cases else [(*HELP[1][2:], HELP[2][0])]:
             print("  ".join(f"{style.bold(keys)} {style.dim(does)}" for keys, does in row))
         self._print_choice()
 

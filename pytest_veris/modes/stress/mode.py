@@ -7,7 +7,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
-from pytest_veris.formats.locate import find_packages
 from pytest_veris.judge.build import Program
 from pytest_veris.judge.check import NoChecker
 from pytest_veris.judge.evaluator import Evaluator
@@ -18,11 +17,12 @@ from pytest_veris.modes.overrides import solution_source
 from pytest_veris.modes.solutions import build_solutions, time_limit
 from pytest_veris.problem.cases import Code
 from pytest_veris.results.case import CaseResult, Verdict
+from pytest_veris.results.naming import case_called
 from pytest_veris.results.run import ItemResult
 from pytest_veris.results.solution import SolutionResult
 
 from .stress_test import SEARCH_SECONDS, SHRINK_SECONDS, StressTest
-from .subject import Subject, subjects
+from .subject import Subject, for_search, subjects
 from .trials import HELPER_LIMITS, Trials
 
 NO_INPUTS = "A stress test needs inputs. Name a program that prints one with --veris-generator=PATH."
@@ -30,23 +30,17 @@ NO_INPUTS = "A stress test needs inputs. Name a program that prints one with --v
 
 class StressMode(Mode):
     def __init__(self, context: Context) -> None:
-        solutions = context.settings.solution
-        if len(solutions) == 1 and solutions[0].is_dir() and find_packages(solutions[0], None):
-            # A contest that holds more than its packages, such as saved cases, is handed over as a solution.
-            context = replace(context, settings=replace(context.settings, solution=(), package=solutions[0]))
-        elif solutions:  # The problem's own ini file applies.
-            own = context.for_solution(solutions[0])
-            context = replace(own, settings=replace(own.settings, solution=solutions))
+        context = for_search(context)
         super().__init__(context)
         settings = self.settings
         self._refuse_bad_requests()
         self._keys: dict[str, str] = {}
         found = list(subjects(context))
-        if not any(each.problem.seeded for each in found):
+        if not settings.shrink_case and not any(each.problem.seeded for each in found):
             has_none = "\nNone of the package's generator calls takes a seed." * bool(found[0].problem.whole)
             raise SetupError(NO_INPUTS + has_none)
         for subject in found:
-            if subject.problem.seeded:
+            if subject.problem.seeded or settings.shrink_case:
                 self._add_subject(subject)
             else:
                 skip = partial(ItemResult.of_text, "skipped", "none of its generator calls takes a seed")
@@ -72,6 +66,8 @@ class StressMode(Mode):
             raise SetupError("There is nothing to stress test. Name a source with --veris-solution=PATH.")
         if settings.generator_args and not settings.generator:
             raise SetupError("--veris-generator-args needs --veris-generator=PATH.")
+        if settings.tool or settings.interactor_args:
+            raise SetupError("A stress test cannot use a testing tool, or an interactor's arguments.")
         if settings.reference and settings.interactor:
             raise SetupError("The interactor judges an interactive problem by itself. Drop --veris-reference.")
         if not settings.solution and (settings.language or settings.flags or settings.debug or settings.grader):
@@ -94,6 +90,10 @@ class StressMode(Mode):
         tools = [*problem.validators, *(x.recipe.generator for x in problem.seeded if x.recipe and x.recipe.generator)]
         self.builds += [*builds, *filter(None, [reference]), *map(loaded.build, tools)]
         judge = replace(loaded.judge(), time=time_limit(problem, context, self.run.notes))
+        if (wanted := settings.shrink_case) and not case_called(wanted, [case.name for case in problem.cases]):
+            raise SetupError(f"There is no case {wanted} to shrink.")
+        if judge.checker.needs_answer and not reference and wanted:
+            raise SetupError("Smaller inputs need answers. Name a trusted solution with --veris-reference=PATH.")
         if judge.checker.needs_answer and not reference:
             judge = replace(judge, checker=NoChecker())
             self.run.notes.append("With no --veris-reference, only crashes and the limits are looked for.")
@@ -142,7 +142,13 @@ class StressMode(Mode):
             answering=answering(replace(evaluator.judge, problem=roomy), HELPER_LIMITS.time),
             validators=[replace(loaded.validator(code), limits=HELPER_LIMITS) for code in problem.validators],
         )
-        stress, failures = StressTest(self.context, trials, label, folder).run()
+        if wanted := self.settings.shrink_case:
+            cases = {case.name: case for case in loaded.cases()}
+            case = cases.pop(case_called(wanted, [*cases]) or "")
+            test = StressTest(self.context, replace(trials, model=case), label, folder)
+            stress, failures = test.shrink_case(case, [*cases.values()])
+        else:
+            stress, failures = StressTest(self.context, trials, label, folder).run()
         result = ItemResult.of_case(label, failures[0]) if failures else ItemResult(outcome="passed", solution=label)
         return replace(result, build=build, cases=failures, stress=stress, warnings=stress.notes)
 

@@ -23,6 +23,9 @@ class SeedSearch:
         self.tried = 0
         self.invalid: list[int] = []
         """The seeds that failed, but whose inputs do not count."""
+        self.slowest: tuple[float, int | None] = (0.0, None)
+        """The time and the seed, among the inputs that passed."""
+        self.most_memory = 0
         self._skips_invalid = skips_invalid
         self.samples: list[bytes] = []
         """The first inputs, to learn the format from."""
@@ -86,6 +89,9 @@ class SeedSearch:
                 self._study(trial.input)
             with self._lock:
                 self.tried += 1
+                if not has_failed:
+                    self.slowest = max((trial.result.time, seed), self.slowest, key=lambda pair: pair[0])
+                    self.most_memory = max(self.most_memory, trial.result.memory)
             if is_invalid:
                 self.invalid.append(seed)
             elif has_failed:

@@ -1,20 +1,24 @@
 """The stress test of one solution from start to end: search, save, shrink, save."""
 
+import re
 import time
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pytest_veris.files.cleaning import cleaned
 from pytest_veris.judge.check import NoChecker
 from pytest_veris.modes.mode import Context
+from pytest_veris.problem.cases import Case
 from pytest_veris.results.case import CaseResult, Verdict
 from pytest_veris.results.stress import StressResult
 from pytest_veris.text import plural
 
-from .minimising import Minimiser
+from .minimising import LEAST_PATIENCE, Minimiser
 from .saving import save
-from .search import SeedSearch
+from .search import SAMPLE_BYTES, SAMPLES, SeedSearch
+from .subject import FOLDER
 from .trials import Trial, Trials
 
 SEARCH_SECONDS, SHRINK_SECONDS, FIRST_SEED = 10.0, 20.0, 1
@@ -37,6 +41,9 @@ class StressTest(Struct, frozen=True):
             tried=search.tried,
             seconds=time.monotonic() - started,
             validated=bool(self.trials.validators),
+            worst_time=search.slowest[0],
+            slowest_seed=search.slowest[1],
+            worst_memory=search.most_memory,
         )
         failures = []
         if search.invalid:
@@ -58,6 +65,32 @@ class StressTest(Struct, frozen=True):
             record.notes.append(f"The generator printed only {different} different inputs for {compared:,} seeds.")
         return record, failures
 
+    def shrink_case(self, case: Case, others: list[Case]) -> tuple[StressResult, list[CaseResult]]:
+        """As `run`, from a case of the data. The other cases show what the format is."""
+        started, text = time.monotonic(), b"".join(cleaned(case.input))
+        record = StressResult(first_seed=0, tried=1, seconds=0, case=case.name, validated=bool(self.trials.validators))
+        original = self._vetted(self._trial_of(case, text))
+        record.verdict, failures = original.result.verdict, [replace(original.result, name=case.name)]
+        if record.verdict not in (Verdict.AC, Verdict.IE):
+            record.original, record.original_tokens = self.context.label(case.input), len(text.split())
+            small = sorted((each.input for each in others), key=lambda path: path.stat().st_size)[:SAMPLES]
+            samples = [b"".join(cleaned(path)) for path in small if path.stat().st_size < SAMPLE_BYTES / SAMPLES]
+            stem = re.sub(r"\W", "-", case.name.removeprefix(f"{FOLDER}/")) + "-small"
+            failures[:0] = self._shrunk(original, samples, time.monotonic() + self._shrink_seconds, stem, record)
+        record.seconds = time.monotonic() - started
+        return record, failures * (record.verdict is not Verdict.AC)
+
+    def _trial_of(self, case: Case, text: bytes) -> Trial:
+        """Its own answer decides, since the reference may be too slow for it."""
+        evaluator = self.trials.evaluator
+        if not case.answer:
+            return self.trials.run(text)
+        result = evaluator.run(evaluator.judge, case)
+        quick = self.trials.hurried(evaluator.judge.time, LEAST_PATIENCE)
+        if result.verdict is Verdict.WA and self.trials.reference and quick.run(text).result.verdict is Verdict.AC:
+            return Trial.spoilt(text, f"the reference agrees with the solution, and not with {case.answer.name}")
+        return Trial(text, result)
+
     def _vetted(self, trial: Trial) -> Trial:
         """A failure on an input that is not valid is the generator's."""
         rejection = trial.result.verdict is not Verdict.IE and self.trials.rejection(trial.input)
@@ -73,17 +106,28 @@ class StressTest(Struct, frozen=True):
         judge = self.trials.evaluator.judge
         if original.answer is None and isinstance(judge.checker, NoChecker) and not judge.interactor:
             record.notes.append("With no reference there is no answer to save. Judge it with --veris-checker=none.")
+        deadline = time.monotonic() + self._shrink_seconds
+        search.gather_samples(self._shrink_seconds / 5, self.trials)
+        return [*self._shrunk(original, search.samples, deadline, stem, record), *failures]
+
+    @property
+    def _shrink_seconds(self) -> float:
         seconds = self.context.settings.shrink
-        if seconds := SHRINK_SECONDS if seconds is None else seconds:
-            deadline = time.monotonic() + seconds
-            search.gather_samples(seconds / 5, self.trials)
-            minimiser = Minimiser(self.trials, original, search.samples, self._progress)
-            shrunk, small = minimiser.minimise(deadline - time.monotonic())
-            record.shrinking = shrunk.ending if small else "unsteady"
-            if small and small is not original:
-                failures.insert(0, self._keep(small, stem, record))
-                record.shrunk, record.shrunk_tokens = self._label(failures[0]), len(small.input.split())
-        return failures
+        return SHRINK_SECONDS if seconds is None else seconds
+
+    def _shrunk(
+        self, original: Trial, samples: list[bytes], deadline: float, stem: str, record: StressResult
+    ) -> list[CaseResult]:
+        """The smaller failure, if there is one."""
+        if not self._shrink_seconds:
+            return []
+        shrunk, small = Minimiser(self.trials, original, samples, self._progress).minimise(deadline - time.monotonic())
+        record.shrinking = shrunk.ending if small else "unsteady"
+        if not small or small is original:
+            return []
+        kept = self._keep(small, stem, record)
+        record.shrunk, record.shrunk_tokens = self._label(kept), len(small.input.split())
+        return [kept]
 
     def _keep(self, trial: Trial, stem: str, record: StressResult) -> CaseResult:
         try:

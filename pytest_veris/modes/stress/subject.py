@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
-from pytest_veris.formats.locate import enclosing_package, own_package
+from pytest_veris.formats.locate import enclosing_package, find_packages, own_package
 from pytest_veris.formats.reading import read_part
 from pytest_veris.formats.request import Request
 from pytest_veris.judge.jury.sources import Sources
@@ -27,6 +27,16 @@ class Subject(Struct, frozen=True):
     """The package or the data folder."""
     folder: Path
     """Failing cases are saved in it."""
+
+
+def for_search(context: Context) -> Context:
+    """With the settings of the solution's own problem."""
+    solutions = context.settings.solution
+    if len(solutions) == 1 and solutions[0].is_dir() and find_packages(solutions[0], None):
+        # A contest that holds more than its packages, such as saved cases, is handed over as a solution.
+        return replace(context, settings=replace(context.settings, solution=(), package=solutions[0]))
+    own = context.for_solution(solutions[0]) if solutions else context
+    return replace(own, settings=replace(own.settings, solution=solutions))
 
 
 def subjects(context: Context) -> Iterator[Subject]:

@@ -44,6 +44,8 @@ class Trials(Struct, frozen=True, kw_only=True):
     reference: Program | None
     answering: Judge
     validators: list[Validator]
+    model: Case | None = None
+    """It has those arguments where there is no call."""
 
     @property
     def environment(self) -> Environment:
@@ -112,7 +114,7 @@ class Trials(Struct, frozen=True, kw_only=True):
             return replace(trial, result=self.evaluator.confirmed(trial.result, case, is_decisive=True))
 
     def _case(self, path: Path) -> Case:
-        return replace(self.calls[0][0], name="", input=path, answer=None, recipe=None, shown_output=None)
+        return replace(self.model or self.calls[0][0], name="", input=path, answer=None, recipe=None, shown_output=None)
 
     @property
     def _recipe(self) -> Recipe:
