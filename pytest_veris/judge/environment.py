@@ -72,7 +72,7 @@ class Environment:
             copies=copies,
             launcher=self._launcher.path(),
         )
-        return self.confine(command, [program.folder, *map(Path, copies)]) if self.confines(program) else command
+        return self.confine(command, [program.top, *map(Path, copies)]) if self.confines(program) else command
 
     def use_sandbox(self, programs: Iterable[str], hidden: Iterable[Path], shared: Iterable[Path] = ()) -> "Sandbox":
         """From now on, untrusted code runs in the sandbox, where it can start these programs."""

@@ -385,6 +385,26 @@ def test_a_compiled_program_shares_nothing_through_its_folder_either(bench):
     assert bench.build("a.c").build.cached
 
 
+def test_a_path_upwards_does_not_lead_out_of_a_programs_copy(bench):
+    code = """
+        import pathlib
+        marks = [folder / "above" for folder in pathlib.Path(__file__).parents[:7]]
+        print(sum(mark.exists() for mark in marks))
+        for mark in marks: mark.touch()
+    """
+    program = bench.build("a/b/c/d/e/a.py", code)
+    assert [printed(bench, program) for _ in range(2)] == ["0", "0"]
+    assert not (bench.environment.cache.root / "above").exists()
+
+
+@needs("gcc")
+def test_an_include_upwards_is_not_taken_from_above_the_cache(bench):
+    (bench.environment.cache.root.parent / "upwards.h").write_text("#define N 1")
+    bench.write("upwards.h", "#define N 2")
+    code = '#include <stdio.h>\n#include "../../upwards.h"\nint main(void) { printf("%d", N); }'
+    assert printed(bench, bench.build("a/b/a.c", code)) == "2"
+
+
 @needs("bwrap", "gcc")
 def test_a_sandbox_shows_the_libraries_that_a_source_names_and_nothing_else(bench):
     environment = bench.environment

@@ -10,11 +10,13 @@ from pathlib import Path
 from pytest_veris.files.cache import OWN_PREFIX, Cache
 from pytest_veris.files.scratch import remove
 
+LONG_AGO = 1_000_000_000
+
 
 class Instances:
     def __init__(self, original: Path, cache: Cache) -> None:
         self._original, self._cache = original, cache
-        self._made: dict[int, tuple[Path, list[object]]] = {}
+        self._made: dict[int, tuple[Path, dict[str, object]]] = {}
 
     def current(self) -> Path:
         """The one that this thread last ran."""
@@ -23,13 +25,13 @@ class Instances:
     def pristine(self) -> Path:
         if made := self._made.get(threading.get_ident()):
             with suppress(OSError):
-                if list(_survey(made[0])) == made[1]:
+                if all(_state(path) == state for path, state in made[1].items()):
                     return made[0]
             remove(made[0])
         folder = self._cache.temporary()
         ignored = shutil.ignore_patterns(f"{OWN_PREFIX}*")
         shutil.copytree(self._original, folder, True, ignored, _copy, dirs_exist_ok=True)
-        self._made[threading.get_ident()] = folder, list(_survey(folder))
+        self._made[threading.get_ident()] = folder, dict(_survey(folder))
         return folder
 
 
@@ -42,9 +44,13 @@ def _copy(source: str, target: str) -> None:
     shutil.copy2(source, target)
 
 
-def _survey(folder: str | Path) -> Iterator[object]:
-    for entry in list(os.scandir(folder)):
-        status = entry.stat(follow_symlinks=False)
-        yield entry.name, status.st_mode, status.st_size, status.st_mtime_ns
-        if entry.is_dir(follow_symlinks=False):
-            yield from _survey(entry.path)
+def _survey(top: Path) -> Iterator[tuple[str, object]]:
+    for folder, _, names in os.walk(top):
+        os.utime(folder, (LONG_AGO, LONG_AGO))  # so that a new name in it shows, however coarse the clock
+        for path in (folder, *(os.path.join(folder, name) for name in names)):
+            yield path, _state(path)
+
+
+def _state(path: str) -> object:
+    status = os.lstat(path)
+    return status.st_mode, status.st_size, status.st_mtime_ns

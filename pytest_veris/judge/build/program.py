@@ -5,6 +5,7 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct
@@ -20,6 +21,8 @@ from .languages import Language, fill
 SUPPORT = Path(__file__).parents[1] / "support"
 RUNTIME_MIB = 56
 BINARY = "program.exe" if sys.platform == "win32" else "program"
+EMPTY_LEVEL = "_"
+"""The name of each folder above those that hold a build's files. It is short, for Windows' limit on paths."""
 
 Values = dict[str, str | list[str]]
 
@@ -95,16 +98,22 @@ class Program:
         self._argv, self._environment = functools.lru_cache(self._fill), functools.lru_cache(self._variables)
 
     @property
-    def folder(self) -> Path:
+    def top(self) -> Path:
+        """Of all its files, its libraries included."""
         return self._instances.current()
 
     @property
+    def folder(self) -> Path:
+        """The one that stands for the source's own."""
+        return self.top / self._layout.home
+
+    @property
     def main(self) -> str:
-        return str(self.folder / self._layout.home / self._layout.main)
+        return str(self.folder / self._layout.main)
 
     @property
     def environment(self) -> dict[str, str]:
-        return self._environment(self.folder)
+        return self._environment(self.top)
 
     def argv(self, limits: Limits) -> list[str]:
         """Raises JudgeError if the program is no longer the one that was built."""
@@ -120,8 +129,10 @@ class Program:
 
     def shorten(self, printed: bytes) -> bytes:
         """Its messages, with LF for CRLF, and without the cache's path before its files' names."""
-        for folder in (self.folder / self._layout.home, self.folder) if printed else ():
-            printed = printed.replace(os.fsencode(f"{folder}{os.sep}"), b"")
+        if printed:
+            empty = takewhile(EMPTY_LEVEL.__eq__, Path(self._layout.home).parts)
+            for folder in (self.folder, self.top.joinpath(*empty)):
+                printed = printed.replace(os.fsencode(f"{folder}{os.sep}"), b"")
         return printed.replace(b"\r\n", b"\n")
 
     def _variables(self, top: Path) -> dict[str, str]:

@@ -9,7 +9,7 @@ from pytest_veris.errors import SetupError
 from pytest_veris.files.cleaning import cleaned
 
 from . import entry, jvm
-from .program import Source
+from .program import EMPTY_LEVEL, Source
 
 MAX_FILES = 2000
 MAX_BYTES = 256 << 20
@@ -74,9 +74,16 @@ class Staged:
         return Path(os.path.relpath(path, self.origin)).as_posix() if is_on_same_drive else None
 
     def write(self, top: Path) -> Path:
-        """Lay the files out as they lie. Returns the folder that stands for the source's own."""
-        depth = max(Path(name).parts.count("..") for name in self.files)
-        home = top.joinpath(*self.origin.parts[len(self.origin.parts) - depth :])
+        """Lay the files out as they lie. Returns the folder that stands for the source's own.
+
+        That is as deep in `top` as the original is in its drive, so no `..` that works by hand leads out of `top`.
+        """
+        levels = self.origin.parts[1:]
+        empty = max(0, len(levels) - max(Path(name).parts.count("..") for name in self.files))
+        home = top
+        for level in (*[EMPTY_LEVEL] * empty, *levels[empty:]):
+            (home := home / level).mkdir()
+            home.chmod(0o755)  # a sandbox may run under another user
         for name, data in self.files.items():
             path = Path(os.path.normpath(home / name))
             path.parent.mkdir(parents=True, exist_ok=True)
