@@ -1,5 +1,6 @@
 """Building a source, or finding the build in the cache."""
 
+import copy
 import hashlib
 import json
 import os
@@ -45,6 +46,12 @@ class Builder:
         self.toolchains = Toolchains(runner, scratch, cache)
         self.precompiled = Precompiled(cache)
         self._tools = Tools(runner, scratch, cache, confine, self.toolchains, self.precompiled)
+
+    def into(self, cache: Cache) -> "Builder":
+        """One whose builds go to another cache. It shares what is known about the compilers."""
+        other = copy.copy(self)
+        other._tools = replace(self._tools, cache=cache)
+        return other
 
     def build(self, source: Source) -> Program:
         """A source that does not compile gives a program whose `build.ok` is false.
