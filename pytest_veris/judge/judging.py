@@ -20,6 +20,7 @@ from .check.streams import are_identical
 from .environment import Environment
 from .passes import Pass, Passes
 from .run import MIB, Limits
+from .submitted import submitted_files
 
 STDERR_IN_RECORD = 4000
 MESSAGES_WHEN_ACCEPTED = 20
@@ -79,7 +80,8 @@ class Judge(Struct, frozen=True):
     def _judge(self, program: Program, case: Case, output: Path, stack: ExitStack, may_drop_output: bool) -> CaseResult:
         fed, validator = self.cleaned(case, stack), self.interactor or self.checker
         if isinstance(validator, ProgramChecker) and validator.protocol is CheckerProtocol.KATTIS:
-            fed = replace(fed, feedback=stack.enter_context(self.environment.scratch.folder()))
+            submitted = submitted_files(program.source) if self.problem.shows_submission else {}
+            fed = replace(fed, feedback=stack.enter_context(self.environment.scratch.folder()), submitted=submitted)
         shown_input, limits = excerpts.start_of(fed.input), self.limits(program, case)
         passes = Passes(self.environment, self.problem, self.checker, self.interactor, program, limits)
         attempts = self._passes(passes, fed, output, stack)
