@@ -182,4 +182,6 @@ class _Building:
         brought = (name for name in staged.own if source.brings_files and name not in staged.sources)
         working_files = {name: staged.files[name] for name in brought if not language.is_code(Path(name))}
         instances = Instances(entry or staged.origin, self._cache)
-        return Program(source, build, instances, record.layout, self._steps.values, working_files)
+        program = Program(source, build, instances, record.layout, self._steps.values, working_files)
+        program.grounds = lambda: dependencies.places(staged.origin)
+        return program

@@ -103,6 +103,15 @@ class Dependencies(msgspec.Struct, frozen=True):
     def existing(self, origin: Path) -> list[str]:
         return [os.path.normpath(os.path.join(origin, name)) for name, (stamp, _) in self.files.items() if stamp]
 
+    def places(self, origin: Path) -> Iterator[str]:
+        """The files and folders that `digest` looks at, whether they exist or not."""
+        yield from (os.path.join(origin, name) for name in self.files)
+        folders = [os.path.join(origin, folder) for folder in self.folders]
+        for _ in range(MAX_DEPTH + 1):
+            yield from folders
+            inner = (os.path.join(x, name) for x in filter(os.path.isdir, folders) for name in os.listdir(x))
+            folders = [path for path in inner if Path(path).stem.lower() in self.stems and os.path.isdir(path)]
+
     def _rivals(self, folder: str, depth: int = 0) -> Iterator[str]:
         with suppress(OSError):
             for name in os.listdir(folder):

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Container
 from glob import glob
 
-from .program import Source
+from .program import SUPPORT, Source
 from .toolchain import Toolchains
 
 PATH_OPTION = r"-(?:[IL]|F[uilo]|i(?:quote|system|dirafter|nclude|macros)?|r:|lib:|cp|classpath|Wl,-rpath[,=])|@"
@@ -18,6 +18,7 @@ class Flags:
     def __init__(self, source: Source, toolchains: Toolchains, staged: Container[str] = ()) -> None:
         language = source.language
         own = shlex.split(f"{language.flags} {language.debug_flags if source.debug else ''} {language.extra_flags}")
+        own = [word.replace("{support}", str(SUPPORT)) for word in own]
         self.paths: list[str] = []
         """The files and folders that the flags and the search variables name."""
         given = self._anchored([*own, *source.flags], staged)

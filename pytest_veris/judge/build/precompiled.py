@@ -87,7 +87,7 @@ class Precompiled:
 def _may_use_header(staged: Staged, flags: list[str]) -> bool:
     return (
         all(OPENS_WITH_HEADER.match(staged.files[name]) for name in staged.sources)
-        and all(map(HARMLESS_FLAG.match, flags))
+        and all(HARMLESS_FLAG.match(flag) or flag.startswith(f"-include{SUPPORT}") for flag in flags)
         and not (staged.origin / "bits").exists()
         and not any(name.startswith("bits/") for name in staged.files)
     )

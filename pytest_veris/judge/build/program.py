@@ -4,7 +4,7 @@ import functools
 import os
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import takewhile
 from pathlib import Path
 
@@ -94,6 +94,8 @@ class Program:
     ) -> None:
         self.source, self.language, self.build = source, source.language, build
         self._instances, self._layout, self._values, self._working_files = instances, layout, values, working_files
+        self.grounds: Callable[[], Iterable[str]] | None = None
+        """Gives the paths at which a change could outdate the build, besides `build.files`, if they are known."""
         self._live = {path: stamp(path) for path in layout.live}
         self._argv, self._environment = functools.lru_cache(self._fill), functools.lru_cache(self._variables)
 

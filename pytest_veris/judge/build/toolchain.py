@@ -45,6 +45,12 @@ class Toolchains:
                 self._found[key] = self._identify(language)
             return self._found[key]
 
+    def programs(self, language: Language) -> list[str] | None:
+        """Those whose files tell which toolchain this is. None if others may stand behind them."""
+        found = [path for name in (language.tool, shlex.split(language.run)[0]) if (path := shutil.which(name))]
+        is_hidden = (language.locate and any(map(_is_shim, found))) or (language.identify and _is_wrapper(found[0]))
+        return None if is_hidden else found
+
     def choose_flags(self, language: Language, debug: bool) -> list[str]:
         """From each of the language's lists of choices, the first flag that works."""
         of_kind = language.debug_choices if debug else language.release_choices
