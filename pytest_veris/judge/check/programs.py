@@ -13,6 +13,7 @@ from pytest_veris.judge.build.program import SUPPORT
 from pytest_veris.judge.diagnostics import describe_failure
 from pytest_veris.judge.environment import Environment
 from pytest_veris.judge.run import MIB, Command, Limits, Run
+from pytest_veris.judge.submitted import copy_into
 from pytest_veris.problem.cases import Case
 from pytest_veris.results.case import Decision, Verdict
 
@@ -67,6 +68,7 @@ class ProgramChecker:
             return self._read(case, run, folder, "checker")
 
     def _command(self, arguments: str | None, case: Case, output: Path, folder: Path) -> Command:
+        copy_into(folder, case.submitted)
         answer = case.answer or folder / ".answer"
         if not case.answer:
             answer.touch()
@@ -109,7 +111,7 @@ class ProgramChecker:
 
     def _of_answer(self, case: Case, answer: Path) -> Decision | None:
         try:
-            return self._ask(replace(case, feedback=None), answer)
+            return self._ask(replace(case, feedback=None, submitted={}), answer)
         except JudgeError:  # the answer may be just a hint
             return None
 
