@@ -52,6 +52,13 @@ def read(request: Request) -> Problem:
     )
 
 
+def without_source(top: Path, files: list[str]) -> list[Path]:
+    """cph leaves its file behind when a source is moved or renamed."""
+    folders = {top / each for each in {"", *map(os.path.dirname, files)}}
+    stored = sorted(path for each in folders for path in (each / ".cph").glob("*.prob"))
+    return [path for path in stored if not (path.parents[1] / path.name.lstrip(".").rpartition("_")[0]).is_file()]
+
+
 def _files(request: Request) -> list[Path]:
     """They go by the source's name and a hash of its path, which changes when the folder moves."""
     names = "|".join(re.escape(solution.name) for solution in request.solutions)

@@ -19,6 +19,7 @@ from .registry import DATA_FORMATS, package_format
 from .request import NoCasesError, Request
 
 ERRORS_SHOWN = 5
+SHELVES = ("data", "test", "tests", "testcases", "testdata", "cases")
 
 
 def read_problem(request: Request) -> Problem:
@@ -44,6 +45,23 @@ def _read_nearest(request: Request) -> Problem:
     is_idle = request.needs_answers and near.format == "folder" and not any(case.answer for case in near.cases)
     if is_idle and (above := _read_above(request)) and any(case.answer for case in above.cases):
         return above
+    return _with_filed_cases(request, near) if near.format == "folder" else near
+
+
+def _with_filed_cases(request: Request, near: Problem) -> Problem:
+    """The samples in `a` do not hide the full data in `data/a`."""
+    for place in _places_above(request) if problem_name(request.path.name) else ():
+        way = request.path.relative_to(place)
+        if not any((place / shelf / way).is_dir() for shelf in SHELVES):
+            continue
+        with suppress(NoCasesError):
+            filed = _read_data(replace(request, path=place, is_shallow=not request.contest))
+            samples = [replace(case, name=f"{way.as_posix()}/{case.name}") for case in near.cases]
+            if filed.format != "folder":
+                names = some([case.name for case in samples])
+                return replace(filed, notes=[*filed.notes, f"Left out, as the problem lists its own cases: {names}."])
+            data = replace(filed.data, children=(*samples, *filed.data.children))
+            return replace(filed, data=data, notes=[*near.notes, *filed.notes], errors=[*near.errors, *filed.errors])
     return near
 
 

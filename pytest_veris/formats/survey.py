@@ -20,6 +20,8 @@ IMPORTS = re.compile(rb"^[ \t]*(?:from|import|source)\b.*|\brequire\s*\(.*", re.
 READS = re.compile(rb"input|stdin|open|read|import \*", re.IGNORECASE)
 UNIT_TEST = re.compile(r"tests?(_.*)?\.(py|sh)|.*_test\.(py|go)|.*\.(test|spec)\.js|.+Tests?\.(java|kt)")
 START_READ = 1 << 20
+TITLE_ENDS = ("run", "runner", "check", "build", "make", "manager", "tool", "tools")
+"""Helpers' words in which a problem's title may end too."""
 
 
 class Survey:
@@ -30,6 +32,9 @@ class Survey:
         inside = tuple(f"{path.relative_to(top).as_posix()}/".removeprefix("./") for path in self.packages)
         self.files = [path for path in files if not f"{path}/".startswith(inside)]
         """Those outside the packages."""
+        tops = {each.removesuffix("/") for each in inside}
+        self.strays = [top / path for path in files if os.path.dirname(path) in tops and self._is_stray(path)]
+        """Solutions at the top of a package, which verifying it does not judge."""
         self.programs: list[Path] = []
         self.parts: list[Path] = []
         """Modules, and sources without a `main`."""
@@ -39,6 +44,7 @@ class Survey:
         self.has_data = bool(marked) or any(re.search(r"(^|/)in(puts?)?/", path) for path in self.files)
         self._subjects = {key(subject(os.path.basename(path).partition(".")[0])) for path in marked} - {""}
         self._data_folders = {folder for path in marked for folder in map(os.fspath, Path(path).parents)}
+        self._case_folders = set(map(os.path.dirname, marked))
         folders = defaultdict(list)
         for path in filter(self._language, self.files):
             folders[os.path.dirname(path)].append(path)
@@ -79,6 +85,9 @@ class Survey:
         language = self._languages.by_extension(Path(path))
         return language if language and language.name != "executable" else None
 
+    def _is_stray(self, path: str) -> bool:
+        return bool(self._language(path)) and not path.endswith(".sh") and not is_helper(Path(path).stem)
+
     def _is_foreign(self, path: str) -> bool:
         return os.path.splitext(path)[1] in FOREIGN and not self._language(path) and not path.endswith("go.mod")
 
@@ -91,6 +100,9 @@ class Survey:
             language, stem = self._language(path), Path(path).stem
             assert language
             has_own_cases = key(words(stem)) in self._subjects or _is_namesake(self._top / path)
+            # `home_run.py`, alone among cases, is no script
+            is_alone = len(sources) == 1 and os.path.dirname(path) in self._case_folders
+            has_own_cases |= is_alone and len(words(stem)) > 1 and words(stem)[-1] in TITLE_ENDS
             if "{main}" in language.run:
                 name = os.fsencode(stem)
                 is_whole = has_own_cases or not any(name in imports[other] for other in sources if other != path)

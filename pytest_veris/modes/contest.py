@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pytest_veris.errors import JudgeError, SetupError
+from pytest_veris.formats import cph
 from pytest_veris.formats.folder import pairs_in
 from pytest_veris.formats.folder.names import is_data_folder
 from pytest_veris.formats.request import NoCasesError
@@ -27,6 +28,7 @@ from .verify.flags import FlagRules
 
 NO_CASES, NO_SOURCE = "Sources without cases", "Cases without a source"
 NO_SOLUTIONS, NO_LANGUAGE = "Taken for helpers or modules", "In a language that is unknown or skipped"
+NO_SUBMISSIONS = "Not judged, as they are not among their package's submissions"
 BUILD_SECONDS = 60
 
 
@@ -90,7 +92,8 @@ class ContestMode(JudgeMode):
             self._verify(package)
         self._leave_out(NO_SOLUTIONS, survey.helpers)
         self._leave_out(NO_LANGUAGE, survey.foreign)
-        self._leave_out(NO_SOURCE, self._unclaimed(top, survey))
+        self._leave_out(NO_SUBMISSIONS, survey.strays)
+        self._leave_out(NO_SOURCE, [*self._unclaimed(top, survey), *cph.without_source(top, survey.files)])
         self.run.inputs.append(str(top))
 
     def _enter_found(self, entrant: Entrant) -> None:
@@ -155,10 +158,11 @@ class ContestMode(JudgeMode):
 def plain_problems_beside(packages: Path, context: Context) -> list[str]:
     """A note for a run that verifies a folder's packages, and nothing else in it."""
     survey = Survey(packages, context.environment.languages)
-    if not (survey.packages and survey.programs and survey.has_data):
-        return []
-    names = some([context.label(path) for path in survey.programs])
-    return [f"Not judged, as they lie in no package: {names}. --veris-solution={context.label(packages)} judges all."]
+    notes = [f"{NO_SUBMISSIONS}: {some([*map(context.label, survey.strays)])}."] if survey.strays else []
+    if survey.packages and survey.programs and survey.has_data:
+        names, cure = some([*map(context.label, survey.programs)]), f"--veris-solution={context.label(packages)}"
+        notes.append(f"Not judged, as they lie in no package: {names}. {cure} judges all.")
+    return notes
 
 
 def _holds_problem(folder: Path, survey: Survey) -> bool:

@@ -74,6 +74,8 @@ sampleInput1.txt sampleOutput1.txt
 input.1 output.1
 1.txt 1.ans
 1.in 1.in.ans
+1.stdin 1.stdout
+in1.txt ans1.txt 1.in 1.out
 Inputs/1.txt Answers/1.txt
 in/1.in in/1.out
 subtask_1_ts1_input.txt subtask_1_ts1_output.txt
@@ -131,6 +133,11 @@ def test_an_old_output_is_not_an_answer(find):
     data = find("1.in 1.ans 2.in 2.out")
     assert contents(data) == [("1.in", "1.ans"), ("2.in", None)]
     assert "2.out" in data.notes[0]
+
+
+def test_two_files_of_one_number_among_the_cases_are_named(find):
+    data = find("tests/1.in tests/1.ans tests/1.txt tests/notes1.txt tests/entrada2.txt tests/saida2.txt v2.txt w2.txt")
+    assert [error.partition(" looks")[0] for error in data.errors] == ["Each of tests/entrada2.txt, tests/saida2.txt"]
 
 
 def test_a_compiled_program_is_not_an_answer(find):

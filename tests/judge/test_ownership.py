@@ -56,6 +56,8 @@ r1/a.py | r1/b.py tests/r1/a/1 tests/r1/b/1 tests/r2/a/1 | tests/r1/a/1
 r1/a.py | tests/r2/a/1 | none
 b/sol.py | 1 a/sol.py a/1 | none
 sol.py | a/sol.py a/1 b/sol.py b/1 unsolved/tests/1 | none
+a/sol.py | a/1 data/a/2 data/b/1 | a/1 data/a/2
+prob6/prob6.py | prob6/data/prob5/1 prob6/data/prob6/1 | data/prob6/1
 banana.py | banana corgi | unclear
 a.py | b.py a1 b1 1 | unclear
 brute.py | a.py b.py a1 b1 | unclear
@@ -206,3 +208,12 @@ def test_sources_that_are_named_as_different_problems_do_not_share_cases(
     mode = contest_of(tmp_path / "top", environment, f"{sources} test/sample-1")
     assert [*mode._runs] == sources.split() * is_one_problem
     assert ("several problems" in str([each.errors for each in mode.run.solutions])) != is_one_problem
+
+
+def test_a_contest_accounts_for_what_lies_in_odd_places(tmp_path, environment):
+    files = """ball/home_run.py ball/1 r/a/sol.py r/a/1 tests/r/a/2 maze/gen_maze.py maze/1 .cph/.gone.py_1f.prob
+        pkg/std.py pkg/gen.py pkg/data/secret/1 pkg/submissions/accepted/x.py"""
+    mode = contest_of(tmp_path, environment, files)
+    judged = {source: [case.name for case in run.cases] for source, run in mode._runs.items()}
+    assert judged == {"ball/home_run.py": ["1"], "r/a/sol.py": ["r/a/1", "tests/r/a/2"]}
+    assert [*mode.run.left_out.values()] == [["maze/gen_maze.py"], ["pkg/std.py"], ["maze", ".cph/.gone.py_1f.prob"]]

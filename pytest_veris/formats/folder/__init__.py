@@ -17,11 +17,9 @@ from .markers import INPUT, WEAK_ANSWER, read_folder, read_name
 from .names import is_scratch
 from .ownership import own_paths
 from .pairing import pair_by_markers
-from .pairs import NAMES_SHOWN, Pairs, listed
+from .pairs import NAMES_SHOWN, PATTERNS, Pairs, listed
 from .patterns import pair_by_patterns
 from .unpacking import Unpacked
-
-PATTERNS = "--veris-input-pattern and --veris-answer-pattern"
 
 
 def detect(request: Request) -> bool:

@@ -8,6 +8,8 @@ NOBODY = ""
 MOST_HINTS = 20
 BETWEEN_WORDS = re.compile(r"\.[^/]*$|[\W_]")
 
+NUMBERED_PROBLEM = re.compile(r"((?:p|prob|problem|task)[ _-]?)(?:[0-9]+|[a-z])", re.IGNORECASE)
+
 
 class Groups:
     def __init__(self, paths: list[str], sources: set[Name], below: list[list[str]]) -> None:
@@ -52,6 +54,13 @@ class Groups:
 
     def is_by_folder(self, path: str) -> bool:
         return self.places[path] < path.count("/")
+
+    def is_one_of_a_series(self, problem: str) -> bool:
+        """`data/prob6` is, beside `data/prob5`."""
+        folders = {labels_of(path)[self.places[path]] for path in self.named[problem] if self.is_by_folder(path)}
+        titles = {found[1] for found in map(NUMBERED_PROBLEM.fullmatch, folders) if found}
+        others = (NUMBERED_PROBLEM.fullmatch(each) for path in self.free if titles for each in path.split("/")[:-1])
+        return any(found and found[1] in titles for found in others)
 
     def _place(self, path: str) -> None:
         labels = labels_of(path)

@@ -2,10 +2,11 @@
 
 import os
 import re
+from collections import defaultdict
 
 from .markers import INPUT, STRONG_ANSWER, Reading, is_never_data, read_folder, read_name
 from .names import is_data_folder, is_scratch, subject, words
-from .pairs import Pairs
+from .pairs import PATTERNS, Pairs
 
 COPY = re.compile(r" \(\d+\)| - Copy| copy")
 SURE_MARKERS = ("in", "inp", "ans", "out", "std")
@@ -16,6 +17,8 @@ def sort_leftovers(pairs: Pairs, files: list[str], was_named: bool) -> None:
     """Leaves in `pairs.answers` the inputs that are cases, and fills `pairs.unpaired`."""
     paired = {path for pair in pairs.answers.items() if pair[1] for path in pair if path}
     lone = [path for path, answer in pairs.answers.items() if not answer]
+    if len(paired) < len(files):
+        _find_unmarked_pairs(pairs, files, paired)
     if not lone and not pairs.orphans:
         return
     folders = set(map(os.path.dirname, paired))
@@ -60,6 +63,20 @@ def _is_own_output(path: str, shapes: set[tuple[str, bool]], is_beside_source: b
         folder = os.path.basename(os.path.dirname(path))
         return bool(subject(folder)) or not re.search("[0-9]", folder)  # but `3/output.txt` is a case's
     return is_beside_source and _shape(path, readings[0]) not in shapes and not re.search("[0-9]", stem)
+
+
+def _find_unmarked_pairs(pairs: Pairs, files: list[str], paired: set[str]) -> None:
+    """`tests/entrada4.txt` and `tests/saida4.txt` are a case, though no marker says which is which."""
+    stems = {os.path.splitext(path)[0] for path in (*paired, *pairs.answers)}
+    numbered = defaultdict(list)
+    for path in files:
+        folder, _, name = path.rpartition("/")
+        is_spare = name.lower().endswith(".txt") and path[:-4] not in stems and not read_name(name)
+        if is_spare and is_data_folder(folder.rpartition("/")[2]) and (numbers := re.findall("[0-9]+", name)):
+            numbered[folder, *numbers].append(path)
+    for paths in numbered.values():
+        if len(paths) == 2:
+            pairs.unpaired |= dict.fromkeys(paths, f"looks like half of a case (say which with {PATTERNS})")
 
 
 def _find_unmarked_answers(pairs: Pairs, files: list[str], paired: set[str]) -> None:

@@ -12,9 +12,9 @@ from typing import NamedTuple
 INPUT, STRONG_ANSWER, WEAK_ANSWER = range(3)
 """A weak answer's name is also what a solution's own output would be called."""
 ROLES = {
-    **dict.fromkeys(("in", "inp", "input", "inputs", "i", "dat", "data"), INPUT),
+    **dict.fromkeys(("in", "inp", "input", "inputs", "stdin", "i", "dat", "data"), INPUT),
     **dict.fromkeys(("ans", "answer", "answers", "a", "ok", "sol", "expected", "exp", "correct", "std"), STRONG_ANSWER),
-    **dict.fromkeys(("out", "output", "outputs", "ou", "o", "oup", "res", "result"), WEAK_ANSWER),
+    **dict.fromkeys(("out", "output", "outputs", "stdout", "ou", "o", "oup", "res", "result"), WEAK_ANSWER),
 }
 ONLY_AS_EXTENSION = {"dat", "data", "i", "a", "o", "ou", "ok", "sol", "exp", "res", "std"}
 BLANK = "\0"

@@ -25,7 +25,7 @@ TITLES = ("problem", "problems", "prob", "task", "tasks")
 HELPER_WORDS = frozenset(
     """gen generator generators generate check checker chk validator validators validate verifier interactor grader
     graders manager stub template templates conftest setup init testing stress make build run runner script scripts
-    tool tools util utils visualizer testgen gentest maketest""".split()  # noqa: SIM905
+    tool tools util utils visualizer testgen gentest maketest compile""".split()  # noqa: SIM905
 )
 
 

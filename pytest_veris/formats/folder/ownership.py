@@ -38,7 +38,9 @@ def own_paths(request: Request, pairs: Pairs) -> tuple[Collection[str], list[str
     if len(own) == len(paths) or request.contest:
         return own, []
     left = set(paths).difference(own)
-    return own, [f"Left out, as other problems' and not {request.label(solution)}'s: {listed(left)}."]
+    if solution.parent != request.root and not request.was_named:  # Its own folder has been read already.
+        left = {path for path in left if not (request.root / path).is_relative_to(solution.parent)}
+    return own, [f"Left out, as other problems' and not {request.label(solution)}'s: {listed(left)}."] * bool(left)
 
 
 def own_subfolder(request: Request, pairs: Pairs) -> str:
@@ -128,6 +130,8 @@ class Owners:
                 _is_letter(name) and groups.free and all(map(_is_under_letter, groups.free))
             )
         (only,), request = groups.named, self._request
+        if groups.is_one_of_a_series(only):
+            return False
         plain = [path for path in self._answered(groups.free) if _is_plain(path) and "stress/" not in path]
         if plain or only == key(words(request.path.name)):
             return True

@@ -24,7 +24,7 @@ from .names import Name, subject
 from .pairs import Pairs as Pairs
 
 TEMPLATE = re.compile(r"(.*/)?(makefile|manifest|requirements[^/]*|configure|[^/]*\.(h|c|py|pc|cmake|txt))\.in", re.I)
-ANSWER_MARKERS = {"in": "out", "input": "output", "inputs": "outputs", "i": "o", "inp": "out"}
+ANSWER_MARKERS = {"in": "out", "input": "output", "inputs": "outputs", "i": "o", "inp": "out", "stdin": "stdout"}
 
 
 class _Answer(NamedTuple):
@@ -101,16 +101,17 @@ class _Pairing:
 
     def _settle(self, chosen: dict[str, _Answer | None]) -> None:
         pairs = self.pairs
-        strong: dict[str, set[Name]] = defaultdict(set)
+        strong: dict[tuple[str, ...], set[Name]] = defaultdict(set)
         if {answer.role for answer in chosen.values() if answer} == {STRONG_ANSWER, WEAK_ANSWER}:
-            for each in (answer.path for answer in chosen.values() if answer and answer.role == STRONG_ANSWER):
-                strong[_folder(each)].add(_subject(each))
+            for path, answer in chosen.items():
+                if answer and answer.role == STRONG_ANSWER:
+                    strong[_family(path, answer.path)].add(_subject(answer.path))
         taken = {answer.path for answer in chosen.values() if answer}
         examples = {}
         for path, answer in chosen.items():
             if path in pairs.unpaired:
                 continue
-            if answer and answer.role == WEAK_ANSWER and _may_be_one_problem(answer.path, strong):
+            if answer and answer.role == WEAK_ANSWER and _may_be_one_problem(path, answer.path, strong):
                 pairs.remarks[path] = (
                     f"{answer.path} is not named like the answers beside it, so it is taken for an old output."
                 )
@@ -138,10 +139,16 @@ def _subject(path: str) -> Name:
     return subject(_name(path).partition(".")[0])
 
 
-def _may_be_one_problem(path: str, subjects: dict[str, set[Name]]) -> bool:
+def _family(path: str, answer: str) -> tuple[str, ...]:
+    """`in1.txt` and `1.in` come from different hands, which need not call their answers alike."""
+    reading = _input_reading(path)
+    return _folder(answer), reading.marker.lower() if reading else "", str(path.lower().endswith(".txt"))
+
+
+def _may_be_one_problem(path: str, answer: str, subjects: dict[tuple[str, ...], set[Name]]) -> bool:
     """In a flat folder, `a1.ans` says nothing about `b1.out`."""
-    beside = subjects.get(_folder(path), set())
-    return bool(beside) and (not _subject(path) or not beside.isdisjoint([(), _subject(path)]))
+    beside = subjects.get(_family(path, answer), set())
+    return bool(beside) and (not _subject(answer) or not beside.isdisjoint([(), _subject(answer)]))
 
 
 def _unpadded(key: str) -> str:

@@ -10,6 +10,7 @@ from pytest_veris.problem.cases import natural_key
 from pytest_veris.text import some
 
 NAMES_SHOWN = 5
+PATTERNS = "--veris-input-pattern and --veris-answer-pattern"
 
 
 class Pairs(Struct):
