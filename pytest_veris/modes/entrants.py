@@ -102,8 +102,21 @@ class Assigner:
         return context, request
 
     def assign(self, context: Context, request: Request, problem: Problem | None = None) -> OwnProblem:
-        problem = with_options(problem or read_problem(request), context.settings)
+        problem = with_options(problem, context.settings) if problem else _problem(context, request)
         known = self._loaded[problem.root]
         if not (loaded := next((each for each in known if each.problem == problem), None)):
             known.append(loaded := LoadedProblem(problem, context.environment))
         return OwnProblem(context, request, loaded)
+
+
+def _problem(context: Context, request: Request) -> Problem:
+    settings = context.settings
+    if settings.objective:
+        from .optimisation import optimisation_problem
+
+        return optimisation_problem(context, request)
+    if settings.tool or settings.interactor or settings.interactor_args:
+        from .interaction import interactive_problem
+
+        return interactive_problem(context, request)
+    return with_options(read_problem(request), settings)

@@ -79,6 +79,10 @@ class JudgeMode(Mode):
         for run in self._runs.values():
             run.result.score = run.score()
             award(run.result, run.assignment.key, ending)
+        if scored := [run for run in self._runs.values() if run.assignment.context.settings.objective]:
+            from .best_scores import compare
+
+            self.run.scores = compare(scored, self.run.notes)
         if any(case.cleaned for solution in self.run.solutions for case in solution.results.values()):
             self.run.notes.append(
                 "Inputs that were saved on Windows were cleaned; --veris-raw-input feeds them as they are."
@@ -161,6 +165,7 @@ class JudgeMode(Mode):
             self._cases[job] = case
             self.jobs.append(job)
         read = (run.assignment.request.path, context.ini, settings.checker, settings.interactor, settings.languages)
+        self.run.inputs += settings.tool[:1]
         self.run.inputs += [os.fspath(path) for path in read if path and os.path.isabs(path)]
 
     def _add_errors(self, result: SolutionResult) -> None:

@@ -35,6 +35,8 @@ class SolutionRun:
             case_names=[case.name for case in self.cases],
             time_limit=time * self.source.language.time_factor,
         )
+        self.result.is_debug = self.source.debug
+        self._tool = self.loaded.tool(tool) if (tool := self.loaded.problem.tool) else None
         self.first_case = ""
         """Of those that are selected. It reports a compile error, and the others are skipped."""
         self._first_failure = math.inf
@@ -45,6 +47,10 @@ class SolutionRun:
         context = self.assignment.context
         building = context.environment.build(self.source)
         building.add_done_callback(self._note_build)
+        if self._tool:
+            from pytest_veris.judge.testing_tool import ToolEvaluator
+
+            return ToolEvaluator(self._judge, building, self._tool)
         return (AnswerWriter if context.settings.write_answers else Evaluator)(self._judge, building)
 
     def finish(self, number: int, case: Case) -> ItemResult:
@@ -56,6 +62,10 @@ class SolutionRun:
             skipped = ItemResult.of_text("skipped", f"{path} does not compile")
             return ItemResult.of_failed_build(path, build) if is_first else skipped
         result = self.evaluator.result(case, is_decisive=number < self._first_failure)
+        if result.verdict.is_failure and self._first_failure == math.inf and not self._tool:
+            from .clues import with_clues
+
+            result = with_clues(result, case, self.evaluator, self.cases)
         if result.verdict.is_failure:
             self._first_failure = min(number, self._first_failure)
         return ItemResult.of_case(path, result, build if is_first or self.assignment.context.is_worker else None)

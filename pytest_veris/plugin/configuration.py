@@ -138,7 +138,10 @@ class Configuration:
             if not self.is_ours:
                 raise SetupError(f"{option.flag} needs something to judge. Name it with --veris-solution=PATH.")
             may_hold_packages = PACKAGE in option.uses and any(path.is_dir() for path in self.settings.solution)
-            if self.settings.use not in option.uses and not may_hold_packages:
+            makes_inputs = self.settings.objective and option.name in ("generator", "generator_args", "seed")
+            if option.name == "seeds" and not self.settings.objective:
+                raise SetupError("--veris-seeds needs --veris-objective=max or min.")
+            if self.settings.use not in option.uses and not may_hold_packages and not makes_inputs:
                 wants_flags = option.name == "flags" and self.settings.use == PACKAGE
                 raise SetupError(
                     f"{option.flag} is for {' or '.join(option.uses)}, but this run is {self.settings.use}."

@@ -151,7 +151,9 @@ def vetted(case: Case, result: CaseResult) -> CaseResult:
     rule, score, multiplier = case.checker_scores, result.score, result.score_multiplier
     has_scored, is_accepted = (score, multiplier) != (None, None), result.verdict is Verdict.AC
     needs_score = is_accepted and (rule == "required" or case.points == math.inf)
-    if rule in ("ignored", "free", "percent", "share") or not (has_scored or needs_score):
+    if rule == "objective" and is_accepted and score is None:
+        return replace(result, verdict=Verdict.IE, message="the checker accepted the output, but gave it no score")
+    if rule in ("ignored", "free", "percent", "share", "objective") or not (has_scored or needs_score):
         return result
     faults = {
         "wrote a score where the package takes none": rule == "forbidden",

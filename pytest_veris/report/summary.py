@@ -27,7 +27,7 @@ def facts(solution: SolutionResult) -> list[str]:
     if 0 < unchecked < len(solution.results):
         phrases.append(f"{len(solution.results) - unchecked:,} of {len(solution.case_names):,} checked")
     if solution.complete and solution.score is not None:
-        phrases.append(f"score {solution.score:g}")
+        phrases.append(f"score {solution.score:{'g' if solution.score < 1000 else '.15g'}}")
     return phrases + times(solution)
 
 

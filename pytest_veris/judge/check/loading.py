@@ -10,7 +10,7 @@ from pytest_veris.judge.environment import Environment
 from .programs import ProgramChecker
 from .protocols import CONVENTIONS, CheckerProtocol
 
-NAMED_BY_USERS = ("kattis", "testlib", "cms", "cms-fifo", "sio2")
+NAMED_BY_USERS = ("kattis", "testlib", "cms", "cms-fifo", "sio2", "codejam")
 DEFINES_CHECK = re.compile(rb"^def\s+check\s*\(", re.MULTILINE)
 LACKS_TESTLIB = re.compile(r"testlib\.h'?:? (?:No such file|file not found)")
 # What the copies that speak another protocol have, and what makes a stock one renumber its exit codes.

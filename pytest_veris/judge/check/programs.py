@@ -79,6 +79,7 @@ class ProgramChecker:
         if self._convention.caller:
             at = command.argv.index(self.program.main)
             command.argv[at:at] = ["-b", str(SUPPORT / self._convention.caller)]
+            command.argv.extend(["any-score"] * (case.checker_scores == "objective"))
         return command
 
     def _read(self, case: Case, run: Run, folder: Path, role: str) -> Decision:
@@ -98,6 +99,8 @@ class ProgramChecker:
     def _credited(self, case: Case, said: Decision, answer: Path | None) -> Decision:
         """An acceptance stands only with full credit, unless a Kattis package has its own rules for scores."""
         is_kattis = self.protocol is CheckerProtocol.KATTIS
+        if case.checker_scores == "objective":
+            return said
         if said.verdict is not Verdict.AC or (is_kattis and case.checker_scores not in ("free", "share")):
             return said
         if said.score_multiplier is not None:

@@ -14,6 +14,7 @@ from pytest_veris.problem.cases import Case
 from pytest_veris.results.case import Decision, Verdict
 
 from .credit import of_share, usual_full
+from .objective import printed_score
 
 PRINTED = ".stdout"
 MESSAGE_BYTES = 16 * 1024
@@ -34,6 +35,8 @@ class CheckerProtocol(StrEnum):
     CMS_FIFO = "cms-fifo"
     """A CMS manager whose solution, or its stub, opens the FIFOs itself."""
     SIO2 = "sio2"
+    CODE_JAM = "codejam"
+    """An interactor that is given no files, and exits with 0 or 1."""
     FUNCTION = "function"
     """A Python `check(input, output, answer)`. Its caller answers as a CMS checker does."""
     DMOJ = "dmoj"
@@ -76,6 +79,9 @@ def _kattis(reply: Reply) -> Decision | None:
 
 
 def _testlib(reply: Reply) -> Decision | None:
+    is_scored = reply.case.checker_scores == "objective" and not reply.status
+    if is_scored and (scored := printed_score(f"{reply.printed}\n{reply.stderr}")):
+        return scored
     if reply.status >= 0 and (partial := TESTLIB_PARTIAL.search(reply.stderr)):
         # Where cases have no points of their own, each is worth 1.
         return Decision(Verdict.WA, reply.stderr, score=int(partial[1]) / (1 if reply.case.points else 100))
@@ -92,6 +98,8 @@ def _cms(reply: Reply) -> Decision | None:
     if reply.status:
         return None
     message = reply.stderr.partition("\n")[0].strip()
+    if reply.case.checker_scores == "objective" and (score := _number(reply.printed.partition("\n")[0])):
+        return Decision(Verdict.AC, message, score=score)
     return of_share(_number(reply.printed.partition("\n")[0]), CMS_MESSAGES.get(message, message))
 
 
@@ -104,7 +112,18 @@ def _sio2(reply: Reply) -> Decision | None:
     return of_share(_number(percent or "100") / 100, message)
 
 
+def _code_jam(reply: Reply) -> Decision | None:
+    if reply.status not in (0, 1) or "JUDGE_ERROR" in reply.stderr:
+        return None
+    return Decision(Verdict.WA if reply.status else Verdict.AC, reply.stderr)
+
+
 def _function(reply: Reply) -> Decision | None:
+    if reply.case.checker_scores == "objective" and not reply.status:
+        verdict = Verdict.WA if reply.printed == "False" else Verdict.AC
+        return Decision(
+            verdict, reply.stderr, score=None if reply.printed in ("True", "False") else _number(reply.printed)
+        )
     decision = _cms(reply)
     is_yes_or_no = reply.printed in ("0", "1")
     return replace(decision, score=None, score_multiplier=None) if decision and is_yes_or_no else decision
@@ -136,6 +155,7 @@ CONVENTIONS = {
     CheckerProtocol.CMS: Convention(_cms, "input answer output", ""),
     CheckerProtocol.CMS_FIFO: Convention(_cms, None, ""),
     CheckerProtocol.SIO2: Convention(_sio2, "input output answer"),
+    CheckerProtocol.CODE_JAM: Convention(_code_jam, None, ""),
     CheckerProtocol.FUNCTION: Convention(_function, "input answer output", caller="call_check.py"),
     CheckerProtocol.DMOJ: Convention(_dmoj, "input output answer", "input answer"),
     CheckerProtocol.DMOJ_TESTLIB: Convention(_dmoj, "input output answer", "input output answer"),

@@ -39,6 +39,11 @@ def main(source: str, given: str, answer: str, output: str) -> None:
         sys.stderr.flush()
         sys.stderr = stderr
     outcome, message = result if isinstance(result, tuple) and len(result) == 2 else (result, "")
+    if sys.argv[-1] == "any-score" and hasattr(outcome, "__float__"):
+        print(bool(outcome) if "bool" in type(outcome).__name__ else float(outcome), file=stdout)
+        print(" ".join(str(message).splitlines()), file=stderr, flush=True)
+        stdout.flush()
+        return
     if not hasattr(outcome, "__float__") or not 0 <= outcome <= 1:
         sys.exit(f"check() returned {result!r}, not True, False, a score from 0 to 1, or one of those and a message")
     print(outcome if isinstance(outcome, float) else int(outcome), file=stdout, flush=True)

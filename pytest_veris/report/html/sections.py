@@ -8,7 +8,8 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from pytest_veris.report import classes, contest, holes, packages, stress, summary
+from pytest_veris.report import classes, contest, holes, objective, packages, stress, summary
+from pytest_veris.report.clues import clue_lines
 from pytest_veris.report.lines import Line, lines_of, side_by_side, transcript_lines
 from pytest_veris.report.style import LOOKS
 from pytest_veris.results.case import CaseResult, Evidence, Excerpt, Verdict
@@ -54,6 +55,7 @@ def overview(run: RunResult, anchors: Anchors) -> str:
         contest=contest,
         stress=stress,
         holes=holes,
+        objective=objective,
         css=Markup((HERE / "page.css").read_text("utf-8")),
         script=Markup((HERE / "page.js").read_text("utf-8")),
     )
@@ -70,7 +72,10 @@ def details(result: ItemResult, command: str | None) -> str:
     if case:
         parts += [
             f'<p class="{kind}">{_text(text)}</p>'
-            for kind, text in (("message", case.message), ("hint", case.hint))
+            for kind, text in (
+                ("message", case.message),
+                ("hint", "\n".join([case.hint, *clue_lines(case.clues)]).strip()),
+            )
             if text
         ]
         parts += _panels(case.evidence)
