@@ -83,7 +83,8 @@ class Writer:
         if target.is_file() and file_digest(target) == digest:
             return True
         if os.path.lexists(target) and not self._is_ours(target):
-            self.errors.append(f"{name} differs from what is generated, and veris did not write it. Delete it first.")
+            why = "it was edited after veris wrote it" if name in self._ledger else "veris did not write it"
+            self.errors.append(f"{name} differs from what is generated, and {why}. Delete it first.")
             return False
         target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f".{target.name}.{os.getpid()}")

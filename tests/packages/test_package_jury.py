@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from sample_problem import HEAD, LEGACY, NO_SECRET, RIGHT, cases, except_on, wrong_on
+from sample_problem import HEAD, LEGACY, NO_SECRET, RIGHT, cases, checker, except_on, wrong_on
 
 from pytest_veris.errors import SetupError
 from pytest_veris.formats.locate import find_packages
@@ -128,3 +128,55 @@ def test_a_tps_task_is_refused_by_its_name(project):
     project.write({"task/solutions.json": "{}", "task/problem.json": "{}"})
     with pytest.raises(SetupError, match="tps task"):
         read_package(*find_packages(project.path, None))
+
+
+def test_a_legacy_problem_yaml_may_give_the_contests_limit(package):
+    limited = {"problem.yaml": "name: Doubling\nlimits: {time_limit: 1.5}\n"}
+    problem = read_package(package(LEGACY | limited))
+    assert (problem.timing.contest, problem.warnings) == (1.5, [])
+    problem = read_package(package(LEGACY | limited | {".timelimit": "3\n"}))
+    assert problem.timing.contest == 1.5
+    assert "DOMjudge's file says 3 s" in problem.warnings[0]
+
+
+def test_domjudges_legacy_multi_pass(package):
+    settings = "name: Doubling\nvalidation: custom multi-pass\nlimits: {validation_passes: 26}\n"
+    problem = read_package(package(LEGACY | {"problem.yaml": settings, "output_validator/check.py": checker("")}))
+    assert (problem.passes, problem.interactor, problem.warnings) == (26, None, [])
+    assert [code.path.name for code in problem.checkers] == ["output_validator"]
+
+
+def test_the_folder_bad_holds_invalid_inputs_and_answers(package):
+    problem = read_package(package(LEGACY | {"data/bad/input.in": "0\n"} | cases(bad__answer=1)))
+    claims = {test.case.name: (test.valid_input, test.invalid_answer) for test in problem.validator_tests}
+    assert (claims, problem.warnings) == ({"bad/answer": (True, True), "bad/input": (False, False)}, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "warning"),
+    [
+        ("submissions/accepted/a.exe", "MZ", "submissions/accepted/a.exe: is not judged"),
+        ("generators/generators.yml", "data: {}", "generators/generators.yml: is not read"),
+        ("output_validator/check.py", "", "output_validator: is unused"),
+        ("submissions/accepted/right.py", "# @EXPECTED_SCORE@: 60", "submissions: @EXPECTED_SCORE@ is not checked"),
+    ],
+)
+def test_what_is_passed_over_is_named(package, name, text, warning):
+    problem = read_package(package(LEGACY | {name: text}))
+    assert [each[: len(warning)] for each in problem.warnings] == [warning]
+    assert [each.name for each in problem.submissions] == ["accepted/right.py"]
+    assert problem.answerer.path.name == "right.py"
+
+
+def test_the_output_validator_finds_the_submitted_files(package, verify):
+    body = (
+        "import glob\n"
+        "[source] = glob.glob('*.py')\n"
+        "if 'eval' in open(source).read() + open('rules.txt').read(): sys.exit(43)\n"
+        "open(source, 'w').close()"
+    )
+    files = {"include/default/rules.txt": "", "submissions/wrong_answer/cheat.py": "print(2 * eval(input()))\n"}
+    root = package(files | {"output_validator/check.py": checker(body)})
+    result = verify("-k", "checker or answer or accepted")
+    assert (result.ret, result.solutions["wrong_answer/cheat.py"]["verdict"]) == (0, "WA")
+    assert (root / "submissions/accepted/right.py").read_text() == RIGHT

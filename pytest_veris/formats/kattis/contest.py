@@ -58,6 +58,11 @@ class _Listed(Struct):
 
 def with_contest_limit(files: Files, timing: Timing) -> Timing:
     limit, listing = domjudge.time_limit(files.root), files.root.parent / "problems.yaml"
+    if timing.contest:
+        if limit and limit != timing.contest:
+            text = f"its time limit of {timing.contest:g} s is used, but DOMjudge's file says {limit:g} s"
+            files.warn(files.root / "problem.yaml", text)
+        return timing
     if not (timing.given or limit) and listing.is_file():
         try:
             listed = convert(yaml.load(listing.read_bytes(), Loader) or [], list[_Listed], strict=False)

@@ -23,8 +23,8 @@ from .schema import Arguments, ArgumentsByName, LegacyGroup, ModernCase, ModernG
 
 S = TypeVar("S", bound=Struct)
 VALIDATOR_TESTS = ("invalid_input", "invalid_answer", "invalid_output", "valid_output")
-TEST_FOLDERS = {name: kind for kind in VALIDATOR_TESTS for name in (kind, f"{kind}s")}
-"""Older versions of BAPCtools have them in the plural."""
+TEST_FOLDERS = {name: kind for kind in VALIDATOR_TESTS for name in (kind, f"{kind}s")} | {"bad": "invalid_input"}
+"""Older versions of BAPCtools have them in the plural. The oldest has invalid inputs and answers in `bad`."""
 
 
 class Data(Struct, kw_only=True):
@@ -123,10 +123,10 @@ class ModernData(Data, kw_only=True):
             folder = self.files.root / "data" / name
             for test in self._cases(folder, self._settings(folder, self.top), answered=kind != "invalid_input"):
                 output = test.input.with_suffix(".out")
-                if kind == "invalid_input":
-                    yield ValidatorTest(replace(test, answer=None), valid_input=False)
-                elif kind == "invalid_answer":
+                if kind == "invalid_answer" or (name == "bad" and test.answer):
                     yield ValidatorTest(test, valid_input=True, invalid_answer=True)
+                elif kind == "invalid_input":
+                    yield ValidatorTest(replace(test, answer=None), valid_input=False)
                 elif test.shown_output or (test.recipe and test.recipe.generator):
                     yield ValidatorTest(test, True, output, Verdict.AC if kind == "valid_output" else Verdict.WA)
                 else:

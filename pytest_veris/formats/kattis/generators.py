@@ -20,6 +20,7 @@ from .rules import CASE_KEYS, INHERITED, Rules, counts
 from .submissions import main_solution
 
 MANIFEST = "generators/generators.yaml"
+MISPLACED = ("generators/generators.yml", "generators/generator.yaml", "generators/gen.yaml", "generators.yaml")
 UNJUDGED = ("testing_tool_test", "fuzz")
 ANSWERED = ("sample", "secret", "fuzz")
 TESTS = ("invalid_output", "invalid_answer", "invalid_input", "valid_output")
@@ -60,6 +61,9 @@ def read_plan(files: Files, constants: dict[str, str], is_dialogue: bool) -> Pla
             files.errors.append(str(error))
         except RecursionError:
             files.error(file, "holds itself")
+    else:
+        for stray in filter(Path.is_file, (files.root / name for name in MISPLACED)):
+            files.warn(stray, f"is not read, so its cases are not made; only {MANIFEST} is")
     return plan
 
 

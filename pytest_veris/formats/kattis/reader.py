@@ -21,7 +21,7 @@ from .folders import DataFolders
 from .generators import read_plan
 from .schema import Arguments, KattisLimits, LegacyMetadata, License, Metadata, ModernMetadata
 from .submissions import legacy_submissions, modern_submissions
-from .tags import with_expected_grades
+from .tags import note_expected_scores, with_expected_grades
 
 LEGACY = ("legacy", "legacy-icpc")
 DRAFTS = ("2023-07-draft", "2023-07")
@@ -48,6 +48,7 @@ def read_kattis(root: Path) -> Problem:
         for args in {case.checker_args for case in package.cases}:
             checker_for(args)
     _check_contents(files, package)
+    note_expected_scores(files, package)
     comparison = NoChecker() if package.interactor else package.comparison
     timing = with_contest_limit(files, package.timing)
     submissions = tuple(with_expected_grades(files, package))
@@ -56,26 +57,30 @@ def read_kattis(root: Path) -> Problem:
 
 def _legacy(files: Files, problem: LegacyMetadata) -> Problem:
     validation, scoring = problem.validation.split(), problem.type == "scoring"
-    checkers = _programs(files, files.root / "output_validators")
+    limits, is_dialogue = problem.limits, "interactive" in validation or "multi-pass" in validation
+    older = _programs(files, folder := files.root / "output_validators")
+    checkers = older or _output_validator(files)  # DOMjudge takes either name
     if "custom" in validation and not checkers:
         raise SetupError("problem.yaml says `validation: custom`, but output_validators/ holds no program.")
     if "default" in validation and checkers:
-        files.warn(files.root / "output_validators", "is unused, as problem.yaml lacks `validation: custom`")
+        unused = folder if older else files.root / "output_validator"
+        files.warn(unused, "is unused, as problem.yaml lacks `validation: custom`")
     submissions, flags = tuple(legacy_submissions(files)), tuple(problem.validator_flags.split())
-    plan = read_plan(files, {}, is_dialogue="interactive" in validation)
+    plan = read_plan(files, {}, is_dialogue)
     folders = DataFolders(files, plan)
     scores: CheckerScores = "required" if "score" in validation else "forbidden"
     data = LegacyData(files=files, folders=folders, scoring=scoring, checker_flags=flags, checker_scores=scores).read()
     top = Arguments(output_validator_args=flags)
     tests = ModernData(files=files, folders=folders, scoring=False, reads_testdata=True, top=top)
     return Problem(
-        **_common(files, problem, problem.limits),
+        **_common(files, problem, limits),
         validator_tests=tuple(tests.validator_tests()),
         **_generation(folders, data),
-        timing=Timing(None, problem.limits.time_multiplier, problem.limits.time_safety_margin),
+        timing=Timing(None, limits.time_multiplier, limits.time_safety_margin, contest=limits.time_limit),
         submissions=submissions,
         checkers=checkers if "custom" in validation and "interactive" not in validation else (),
         interactor=checkers[0] if "interactive" in validation else None,
+        passes=limits.validation_passes if "multi-pass" in validation else 1,
         scoring=scoring,
         minimize=problem.grading.objective == "min",
         overall_only=True,
@@ -119,6 +124,7 @@ def _modern(files: Files, problem: ModernMetadata) -> Problem:
         overall_only=as_legacy,
         constants=constants,
         counts_stderr=not as_legacy,
+        shows_submission=bool(checkers),
         answers_are_outputs=bool(plan.recipes) and problem.ans_is_output and not is_dialogue,
     )
 

@@ -29,6 +29,9 @@ class KattisLimits(Struct, frozen=True):
 class LegacyLimits(KattisLimits, frozen=True):
     time_multiplier: Factor = 5
     time_safety_margin: Factor = 2
+    time_limit: Positive | None = None
+    validation_passes: Annotated[int, Meta(ge=2)] = 2
+    """DOMjudge and BAPCtools added these two, and `multi-pass`, before the format had them."""
 
 
 class Multipliers(Struct, frozen=True):
@@ -63,7 +66,7 @@ class LegacyMetadata(Metadata, frozen=True):
     author: Any = None
     source_url: Any = None
     limits: LegacyLimits = LegacyLimits()
-    validation: Annotated[str, Meta(pattern=r"^(default|custom( +(interactive|score))*)$")] = "default"
+    validation: Annotated[str, Meta(pattern=r"^(default|custom( +(interactive|score|multi-pass))*)$")] = "default"
     validator_flags: str = ""
     grading: Grading = Grading()
 

@@ -14,6 +14,7 @@ from .schema import Demands, SubmissionEntry
 from .tags import expected_results, may_not_compile, verdicts
 
 NOTES = (".md", ".txt", ".pdf", ".h", ".hpp")
+BUILT = (".exe", ".bin", ".out", ".o", ".class", ".pyc")
 LEGACY_FOLDERS = {
     "accepted": "AC",
     "partially_accepted": "AC",
@@ -80,7 +81,7 @@ def main_solution(root: Path) -> Code | None:
     quiet = Files(root)
     given = quiet.load(root / "submissions/submissions.yaml")
     models = [glob for glob, keys in given.items() if isinstance(keys, dict) and keys.get("model_solution") == "true"]
-    accepted = [path for path in quiet.entries(root / "submissions/accepted") if path.suffix not in NOTES]
+    accepted = [path for path in quiet.entries(root / "submissions/accepted") if path.suffix not in NOTES + BUILT]
     accepted.sort(key=lambda path: not any(matches(glob, f"accepted/{path.name}") for glob in models))
     return Code(accepted[0], stands_alone=True) if accepted else None
 
@@ -90,7 +91,9 @@ def _programs(files: Files) -> Iterator[tuple[str, Path]]:
         if folder.is_file() and folder.name != "submissions.yaml":
             files.warn(folder, "is not judged; a submission belongs in a folder such as submissions/accepted")
         for path in files.entries(folder):
-            if may_not_compile(path):
+            if path.suffix in BUILT and path.is_file():
+                files.warn(path, "is not judged, as it is a compiler's output")
+            elif may_not_compile(path):
                 files.warn(path, "is not judged, as its @EXPECTED_RESULTS@ allows a compile error")
             else:
                 yield f"{folder.name}/{path.name}", path

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from pytest_veris.problem.cases import Group, natural_key
 from pytest_veris.problem.model import ANY, Expectation, Problem, Submission, Verdicts
 from pytest_veris.results.case import Verdict
+from pytest_veris.text import some
 
 from .files import Files
 
@@ -64,10 +65,22 @@ def with_expected_grades(files: Files, package: Problem) -> Iterator[Submission]
         yield submission
 
 
+def note_expected_scores(files: Files, package: Problem) -> None:
+    """DOMjudge adds up scores by other rules than the format's, so the tag cannot be held against ours."""
+    tagged = [x.name for x in package.submissions if any(b"@EXPECTED_SCORE@" in text for text in _texts(x.source.path))]
+    if tagged:
+        files.warn(files.root / "submissions", f"@EXPECTED_SCORE@ is not checked, in {some(tagged, 3)}")
+
+
+def _texts(program: Path) -> Iterator[bytes]:
+    paths = sorted(program.rglob("[!.]*")) if program.is_dir() else [program]
+    return (path.read_bytes() for path in paths if path.is_file())
+
+
 def _tag(files: Files, program: Path, tag: str) -> list[str]:
     """Its verdicts end at the first word that is none, since a remark may follow."""
-    for path in filter(Path.is_file, sorted(program.rglob("[!.]*")) if program.is_dir() else [program]):
-        if found := re.search(rf"{tag}:?([\w, \t-]*)".encode(), path.read_bytes(), re.IGNORECASE):
+    for text in _texts(program):
+        if found := re.search(rf"{tag}:?([\w, \t-]*)".encode(), text, re.IGNORECASE):
             words = found[1].decode().upper().replace("_", "-").replace(",", " ").split()
             known = list(takewhile(TAGGED.__contains__, words))
             if not known or len(known) <= found[1].strip(b", ").count(b","):

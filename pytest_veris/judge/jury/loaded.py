@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from msgspec.structs import replace
@@ -15,6 +17,7 @@ from pytest_veris.judge.check.loading import load
 from pytest_veris.judge.environment import Environment
 from pytest_veris.judge.judging import Judge
 from pytest_veris.judge.result_cache import ResultCache
+from pytest_veris.judge.submitted import submitted_files
 from pytest_veris.problem.cases import Case, Code, Words
 from pytest_veris.problem.model import Checker, Problem, ValidatorTest
 from pytest_veris.results.case import Verdict
@@ -91,6 +94,14 @@ class LoadedProblem:
         if test.valid_input is not False and not generated.cases[0].answer:
             raise SetupError(f"{test.case.name} has no answer.")
         return replace(test, case=generated.cases[0], output=test.output and made.get(".out", test.output))
+
+    @cached_property
+    def main_files(self) -> dict[str, Path]:
+        """They stand for the submitted files when the checker is tried with no submission."""
+        if self.problem.shows_submission and self.problem.answerer:
+            with suppress(SetupError):
+                return submitted_files(self.sources.of(self.problem.answerer, is_submission=True))
+        return {}
 
     def validator(self, code: Code) -> Validator:
         return Validator(code, self.tool(code), Judge(self.environment, self.problem, NoChecker()))

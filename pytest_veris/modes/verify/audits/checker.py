@@ -38,7 +38,8 @@ CASES_FOR_JUNK = 3
 class CheckerAudit:
     def __init__(self, loaded: LoadedProblem) -> None:
         self._loaded, self._problem, self._judge = loaded, loaded.problem, loaded.judge()
-        problem, cases = self._problem, loaded.cases()
+        self._cases = [replace(case, submitted=loaded.main_files) for case in loaded.cases()]
+        problem, cases = self._problem, self._cases
         self._shown, self._answers, self._junk = self._sweep("shown"), self._sweep("answers"), self._sweep("junk")
         is_plain = not problem.interactor and problem.passes == 1
         for case in cases if is_plain else ():
@@ -61,7 +62,7 @@ class CheckerAudit:
         audit.fail("the checker crashes on junk", having(Verdict.IE, junk))
         if audit.errors or not answers:
             return audit
-        judged = list(zip(self._loaded.cases(), answers, strict=True))
+        judged = list(zip(self._cases, answers, strict=True))
         secret = [result for case, result in judged if not case.is_sample]
         if 0 < len(rejected(secret)) < len(secret):
             audit.warnings.append(listed("the checker rejects some answers as outputs", rejected(secret)))
@@ -77,7 +78,7 @@ class CheckerAudit:
         if rejected(junk[:: len(JUNK)]):  # it is the first kind
             return
         sweep = self._sweep("nothing")
-        for case in self._loaded.cases():
+        for case in self._cases:
             sweep.queue(case, partial(self._check_text, b""))
         results = sweep.results()
         if not rejected(results) and all(each.score is None for each in results):
@@ -112,7 +113,9 @@ class CheckerAudit:
                 audit.warnings.append("\n".join([f"the checker {verb} {plural(len(lines), noun)}", *in_order]))
 
     def _sweep(self, work: str) -> Sweep:
-        return Sweep(self._loaded.environment, self._loaded.result_cache(work))
+        environment = self._loaded.environment
+        submitted = [(name, environment.content(path)) for name, path in self._loaded.main_files.items()]
+        return Sweep(environment, self._loaded.result_cache(work, submitted))
 
     def _check_text(self, output: bytes, case: Case) -> CaseResult:
         with self._loaded.environment.scratch.file(output) as path:

@@ -68,6 +68,7 @@ def damaged_files(loaded: LoadedProblem, codes: list[Code]) -> Pending:
 def claim(loaded: LoadedProblem, test: ValidatorTest, codes: list[Code], answer_codes: list[Code]) -> Audit:
     """Whether a case is as valid or invalid as the package says."""
     audit, each = Audit(), loaded.environment.scheduler.map
+    case = replace(test.case, submitted=loaded.main_files)
 
     def validated(by: list[Code]) -> list[CaseResult]:
         return each(lambda one: one.validate(one.given(test.case)), [_validator(loaded, code) for code in by])
@@ -79,11 +80,11 @@ def claim(loaded: LoadedProblem, test: ValidatorTest, codes: list[Code], answer_
     elif test.valid_input is False and not having(Verdict.WA, validated(codes)):
         audit.errors.append("no input validator rejects this input")
     if test.invalid_answer:
-        checked = each(partial(check, loaded.judge(), test.case), [test.case.answer])
+        checked = each(partial(check, loaded.judge(), case), [case.answer])
         if not having(Verdict.WA, validated(answer_codes) + checked):
             audit.errors.append("neither an answer validator nor the checker rejects this answer")
     if test.output:
-        [result] = each(partial(check, loaded.judge(), test.case), [test.output])
+        [result] = each(partial(check, loaded.judge(), case), [test.output])
         if result.verdict is not test.verdict:
             audit.fail(f"the checker has to give {test.verdict}, but gave {result.verdict}", [result])
     return audit
