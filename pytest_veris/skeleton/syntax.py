@@ -43,6 +43,10 @@ def parse(path: Path) -> object:
 
 def _json_cause(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos], error.doc[error.pos :]
+    if not error.doc.strip():
+        return "the file is empty"
+    if rest.startswith("```"):
+        return "a Markdown fence is not JSON; remove the lines with ```"
     if rest.startswith(("//", "/*", "#")):
         return "JSON has no comments; remove this one, or write the skeleton as .toml"
     if rest.startswith(tuple(CURLY)) or (rest.startswith(("\r", "\n")) and {*CURLY} & {*before.rpartition("\n")[2]}):

@@ -108,6 +108,20 @@ def test_the_order_of_a_set_is_the_same_in_every_run(grade, sandbox):
     assert grade(tests, {"a.py": code}, sandbox=sandbox).scores == {"a": 1}
 
 
+@pytest.mark.needs("setarch")
+def test_addresses_are_the_same_in_every_run(grade):
+    if subprocess.run(["setarch", "-R", "true"]).returncode:
+        pytest.skip("this system insists on random addresses")
+    tests = {"t": {"command": "sh -c", "args": ['a=$(sh %s) && test "$a" = "$(sh %s)"']}}
+    assert grade(tests, {"a.sh": "grep stack /proc/self/maps"}, sandbox=None).scores == {"a": 1}
+
+
+def test_a_module_that_pytest_cannot_import_says_why(grade):
+    command = f"{sys.executable} -m pytest --disable-plugin-autoload %s --junitxml=u.xml"
+    result = grade({"t": {"command": command, "junit_xml": "u.xml"}}, {"a.py": "input()"})
+    assert "a: OSError: pytest: reading from stdin" in result.report["solutions"][0]["cases"][0]["message"]
+
+
 def test_gradescope_says_why_there_is_no_grade(grade, project):
     grade({"t": {"command": "cat hw.py"}}, {"Report.pdf": ""}, "--veris-gradescope=results.json")
     results = json.loads((project.path / "results.json").read_text())

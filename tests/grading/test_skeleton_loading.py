@@ -104,6 +104,8 @@ def test_errors_name_the_file_the_test_and_the_key(read, keys, reason):
         ('{\u201cdescriptor\u201d: "HW"}', "curly quote"),
         ('{"descriptor": "HW\u201d,\n}', "curly quote"),
         ('{"descriptor": "\\d"}', "backslash written twice"),
+        ("", "the file is empty"),
+        ("```json\n{}\n```", "Markdown fence"),
         ("[]", "must be an object"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
     ],
