@@ -26,7 +26,7 @@ LINES_SHOWN, LEAST_SHARE, FEWEST_SAMPLES = 5, 0.03, 5
 
 
 def profile(judge: Judge, source: Source, case: Case) -> Profile | None:
-    """None if the language or the system has no sampler."""
+    """None if the language or the system has no sampler, or that run fails in another way."""
     language, environment = source.language, judge.environment
     is_native = ".h" in language.headers and sys.platform == "linux" and bool(shutil.which("addr2line"))
     if not (is_native or "python_needs" in language.compile) or environment.sandbox:
@@ -41,6 +41,8 @@ def profile(judge: Judge, source: Source, case: Case) -> Profile | None:
         program.language = replace(language, run=run, environment=variables)
         result = judge.judge(program, case)
         taken = samples.read_bytes()
+    if result.verdict not in (Verdict.AC, Verdict.WA, Verdict.TLE):
+        return None
     files = {Path(path).name: Path(path) for path in reversed(program.build.files) if _is_users(Path(path), source)}
     stacks = _resolved(judge, program, taken) if is_native else os.fsdecode(taken).splitlines()
     own = ([(name, int(line)) for name, line in PLACE.findall(stack) if name in files] for stack in stacks)

@@ -14,7 +14,7 @@ static void sample(int unused) {
     if (write(samples, stack, sizeof stack) < 0) signal(SIGPROF, SIG_IGN);
 }
 
-__attribute__((constructor(101))) static void start_sampling(void) {
+__attribute__((constructor)) static void start_sampling(void) {
     struct itimerval every = {{0, 10000}, {0, 10000}};
     struct sigaction action = {0};
     void *first;
