@@ -41,7 +41,7 @@ def plan_and_start(bare: list[str], given: list[tuple[str, str]]) -> int:
         is_file = bool(wanted) and os.path.exists(wanted[0]) and not os.path.isdir(wanted[0])
         path = None if not wanted else os.path.abspath(wanted[0]) if is_file else str(desk.case(wanted[0]).input)
         program = desk.build()
-        entry, argv = program.folder, program.argv(Limits(memory=problem.memory_limit))
+        entry, argv = program.top, program.argv(Limits(memory=problem.memory_limit))
         plan: Plan = {"argv": argv, "environment": program.environment, "memory": problem.memory_limit}
         desk.environment.stop()
         has_files = bool(problem.input_file or problem.output_file) and not problem.allows_streams
@@ -63,7 +63,7 @@ def _keep(
     is_known = program.grounds and program.build.fingerprint == program.build.version
     if not (is_known and tools is not None and problem.format == "folder" and desk.environment.cache.is_lasting):
         return
-    copy = str(program.folder)
+    copy = str(program.top)
     lasting = plan | {
         "argv": [word.replace(copy, str(entry)) for word in plan["argv"]],
         "environment": {name: text.replace(copy, str(entry)) for name, text in plan["environment"].items()},
