@@ -180,3 +180,10 @@ def test_the_output_validator_finds_the_submitted_files(package, verify):
     result = verify("-k", "checker or answer or accepted")
     assert (result.ret, result.solutions["wrong_answer/cheat.py"]["verdict"]) == (0, "WA")
     assert (root / "submissions/accepted/right.py").read_text() == RIGHT
+
+
+def test_a_recipe_that_is_given_twice_is_a_repeated_case_and_an_included_one_is_not(package, verify):
+    groups = "{g1: {data: {a: {in: '2'}, b: {in: '2'}, c: {in: '3'}}}, g2: {include: [c]}}"
+    package(NO_SECRET | {"generators/generators.yaml": f"data: {{secret: {{data: {groups}}}}}"})
+    warnings = verify("-k", "data").package["warnings"]
+    assert warnings == ["1 input in more than one case\nsecret/g1/a = secret/g1/b"]

@@ -65,8 +65,13 @@ def _equal(loaded: LoadedProblem) -> Iterator[list[str]]:
         files = [path and content(path) for path in (case.input, case.files, problem.interactor and case.answer)]
         alike[case.is_sample, problem.scoring and groups[case.name], case.args, case.checker_args, *files].append(case)
     for cases in alike.values():
-        if len(cases) > 1 and len(apart := {case.input.resolve(): case.name for case in reversed(cases)}) > 1:
+        if len(cases) > 1 and len(apart := {_origin(case): case.name for case in reversed(cases)}) > 1:
             yield sorted(apart.values())
+
+
+def _origin(case: Case) -> object:
+    """Equal recipes share one file, link or no link. A case that a group includes keeps its name."""
+    return case.input.resolve(), case.recipe and case.name.rpartition("/")[2]
 
 
 def _scan(problem: Problem, case: Case) -> CaseResult:
