@@ -88,6 +88,18 @@ class Cache:
         self._temporary.append(folder)
         return folder
 
+    @contextmanager
+    def workplace(self, key: str) -> Iterator[Path]:
+        """A folder that a tool keeps up to date by itself, for one user at a time. It is evicted like an entry."""
+        from filelock import FileLock
+
+        folder = self.root / key
+        folder.mkdir(exist_ok=True)
+        with FileLock(folder / f"{OWN_PREFIX}lock"):
+            remove(folder / MANIFEST)  # until it is back, the folder counts as a draft
+            yield folder
+            self._write_manifest(folder)
+
     def keep_for_now(self, draft: Path) -> Path:
         """Keep a draft for this run alone."""
         return draft.rename(self.temporary() / "kept")
@@ -96,8 +108,7 @@ class Cache:
         self._discard(self.root / key)
 
     def publish(self, draft: Path, key: str) -> Path:
-        (draft / MANIFEST).write_bytes(msgspec.msgpack.encode(_survey(draft)))
-        self._has_grown = True
+        self._write_manifest(draft)
         if entry := self.find(key):  # another run was faster, and may be using its copy
             return entry
         try:
@@ -147,6 +158,10 @@ class Cache:
                     is_wanted = age < ABANDONED_AFTER  # the draft of a long run, or of one that was killed
                 if not is_wanted and age > IN_USE_SECONDS:
                     self._discard(entry)
+
+    def _write_manifest(self, folder: Path) -> None:
+        (folder / MANIFEST).write_bytes(msgspec.msgpack.encode(_survey(folder)))
+        self._has_grown = True
 
     def _discard(self, entry: Path) -> None:
         with suppress(OSError):

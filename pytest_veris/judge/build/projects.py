@@ -42,21 +42,17 @@ def build_project(tools: Tools, source: Source) -> Program | None:
     """None if the source is no program of a project."""
     if not (manifest := manifest_of(source)):
         return None
-    from filelock import FileLock
-
-    project = (_Cargo if manifest.name == "Cargo.toml" else _Go)(tools, source, manifest)
-    project.folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(project.folder / "lock"):
-        return project.program()
+    with tools.cache.workplace(digest("workplace", manifest)) as folder:
+        return (_Cargo if manifest.name == "Cargo.toml" else _Go)(tools, source, manifest, folder).program()
 
 
 class _Project:
-    def __init__(self, tools: Tools, source: Source, manifest: Path) -> None:
+    def __init__(self, tools: Tools, source: Source, manifest: Path, folder: Path) -> None:
         self._tools, self._source, self._manifest = tools, source, manifest
         self._path = Path(os.path.abspath(source.path))
         self._origin = self._path if self._path.is_dir() else self._path.parent
         self._steps = Steps(tools, replace(source, time_limit=TIME_LIMIT), self._origin)
-        self.folder = tools.folder / "projects" / digest(manifest)
+        self.folder = folder
 
     def program(self) -> Program | None:
         raise NotImplementedError
