@@ -23,7 +23,9 @@ BOOT = "import sys; sys.path += sys.argv[2:]; from pytest_veris.judge.supervisor
 WITHHELD_VARIABLES = (
     *("CANVAS_", "PYTEST_", "COV_CORE_", "COVERAGE_"),
     *("PYTHONUNBUFFERED", "PYTHONOPTIMIZE", "PYTHONINSPECT", "PYTHONWARNINGS", "PYTHONDEVMODE", "PYTHONSAFEPATH"),
-    *("PYTHONIOENCODING", "LANGUAGE", "LC_"),
+    *("PYTHONIOENCODING", "PYTHONINTMAXSTRDIGITS", "PYTHONTRACEMALLOC", "LANGUAGE", "LC_"),
+    *("_JAVA_OPTIONS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "NODE_OPTIONS", "MONO_ENV_OPTIONS", "GHCRTS"),
+    *("RUST_MIN_STACK", "GOGC", "GOMEMLIMIT", "GODEBUG"),
 )
 LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 # Windows has no such locale, and there Python would read its input in the ANSI code page.
