@@ -82,6 +82,8 @@ class Passes(Struct, frozen=True):
                 return self._attempt(case, output, is_last, recording)
             if made.decision.verdict is not Verdict.AC:
                 acquit_if_machine_failed(made.run, self.limits, self.environment.scratch.root)
+            if made.decision.verdict is Verdict.RE and (caveat := self.program.build.hint):
+                return replace(made, decision=replace(made.decision, hint=f"{made.decision.hint}\n{caveat}".strip()))
             return made
 
     def _command(self, case: Case, folder: Path) -> Command:

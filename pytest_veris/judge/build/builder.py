@@ -25,7 +25,7 @@ from .program import Layout, Program, Source
 from .projects import build_project, manifest_of
 from .staging import Staged
 from .steps import Confine, Steps, Tools
-from .surroundings import named_by, surroundings
+from .surroundings import named_by
 from .toolchain import Toolchains
 
 RECORD = f"{OWN_PREFIX}build"
@@ -97,9 +97,9 @@ class _Building:
         # Headers are found beside a source even if it stands alone: packages share them that way.
         self._is_apart = is_confined or (staged.stands_alone and bool(language.imports))
         if is_confined:
-            staged.add_libraries(named_by(texts, surroundings(staged.origin, language), language))
+            staged.add_libraries(named_by(texts, staged.surroundings().files, language))
         elif not staged.stands_alone and (not self._is_known or (language.in_place and not staged.is_as_saved())):
-            staged.add_libraries(surroundings(staged.origin, language))
+            staged.add_surroundings()
         self._key = digest(
             (language.recipe(), self._steps.toolchain, flags.words, flags.linked, flags.search, self._is_apart),
             (source.entry, staged.main, sorted(source.substitutions.items())),
@@ -133,7 +133,7 @@ class _Building:
             if not succeeded and not self._is_apart:
                 hidden = [path for path in compilation.listing.read if staged.is_misnamed(Path(path))]
                 if hidden:
-                    near = named_by(staged.files.values(), surroundings(staged.origin, language), language)
+                    near = named_by(staged.files.values(), staged.surroundings().files, language)
                     staged.add_libraries(path for path in near if not staged.is_misnamed(path))
                     self._is_apart = True
                     return self._build(hidden)
@@ -179,6 +179,8 @@ class _Building:
         files = [*map(str, near), *dependencies.existing(staged.origin)]
         self._steps.commands = record.commands
         build = self._steps.outcome(bool(entry), record.output, digest(self._key, state), files, cached)
+        if staged.caveat and not (entry and self._is_known and language.in_place):
+            build = replace(build, hint=f"{build.hint}\n{staged.caveat}".strip())
         brought = (name for name in staged.own if source.brings_files and name not in staged.sources)
         working_files = {name: staged.files[name] for name in brought if not language.is_code(Path(name))}
         instances = Instances(entry or staged.origin, self._cache)

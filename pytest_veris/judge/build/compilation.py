@@ -17,7 +17,6 @@ from .precompiled import SHARED_HEADERS, UNUSABLE
 from .program import Layout, Source, Values
 from .staging import Staged
 from .steps import Steps, Tools, readable
-from .surroundings import surroundings
 
 LINKED = "veris-linked.d"
 TESTED_HEADER = re.compile(rb'__has_include\w*\s*\(\s*[<"]([^>"\n]{1,200})')
@@ -155,7 +154,7 @@ class Compilation:
         staged.add_libraries(sorted(self._outside(listing.copied)))
         listing.live.update(path for path in listing.copied if not staged.name_of(path))
         if not listing.is_complete and not self._is_apart:
-            staged.add_libraries(surroundings(staged.origin, self._language, listing.folders))
+            staged.add_surroundings(listing.folders)
         if len(staged.files) > count:
             for path in list(self._draft.iterdir()):
                 remove(path)
@@ -183,7 +182,12 @@ class Compilation:
     def _source_roots(self) -> list[str]:
         if not self._language.names_file_after_class:
             return []
-        return [str(jvm.package_root(self._staged.origin, self._staged.files[self._staged.main]))]
+        text = self._staged.files[self._staged.main]
+        roots = [jvm.package_root(self._staged.origin, text)]
+        # The current folder is javac's default class path. It is added only for need, as its classes hide others.
+        if not self._steps.flags.search and not self._source.is_untrusted and jvm.imports_from(Path.cwd(), text):
+            roots.append(Path.cwd())
+        return list(map(str, roots))
 
     def _outside(self, names: Iterable[str]) -> list[str]:
         """Those that are the user's or the system's, as absolute paths."""

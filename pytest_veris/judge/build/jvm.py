@@ -1,5 +1,6 @@
 """Class names, so that a Java or Kotlin source works whatever it is called."""
 
+import os
 import re
 import struct
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ COMMENT_OR_TEXT = re.compile(
     r'//[^\n]*|/\*.*?(?:\*/|\Z)|""".*?"""|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\'', re.DOTALL
 )
 BRACE_OR_PUBLIC_TYPE = re.compile(r"[{}]|\bpublic\s+(?:[\w-]+\s+){0,4}?(?:class|interface|enum|record)\s+([\w$]+)")
+IMPORT = re.compile(r"\bimport\s+(?:static\s+)?(\w+)\.")
 # Sizes of the constant pool's entries, by tag: The Java Virtual Machine Specification, section 4.4.
 CONSTANT_SIZES = {
     3: 4,
@@ -47,6 +49,12 @@ def package_root(folder: Path, source: bytes) -> Path:
     declared = re.match(r"\s*package\s+([\w.]+)", COMMENT_OR_TEXT.sub(" ", source.decode(errors="replace")))
     parts = tuple(declared[1].split(".")) if declared else ()
     return folder.parents[len(parts) - 1] if parts and folder.parts[-len(parts) :] == parts else folder
+
+
+def imports_from(folder: Path, source: bytes) -> bool:
+    """Whether the source imports a package that lies in the folder."""
+    tops = IMPORT.findall(COMMENT_OR_TEXT.sub(" ", source.decode(errors="replace")))
+    return any(top not in ("java", "javax") and os.path.isdir(folder / top) for top in tops)
 
 
 def main_class(folder: Path, main_file: str) -> str | None:

@@ -5,11 +5,14 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from pytest_veris.errors import SetupError
 from pytest_veris.files.cleaning import cleaned
 
 from . import entry, jvm
 from .program import EMPTY_LEVEL, Source
+from .surroundings import Surroundings, explain, surroundings
 
 MAX_FILES = 2000
 MAX_BYTES = 256 << 20
@@ -19,11 +22,17 @@ class Staged:
     """A program's files, by their paths from its folder. A library's may start with `..`."""
 
     def __init__(self, source: Source) -> None:
-        self._source, language = source, source.language
+        language = source.language
+        if language.lists_needs and not (source.stands_alone or source.is_untrusted or source.overlay):
+            # An interpreter looks for modules where the script really is, behind any links.
+            source = replace(source, path=source.path.resolve())
+        self._source = source
         self.files: dict[str, bytes] = {}
         self.originals: dict[str, Path] = {}
         self.origin = Path(os.path.abspath(source.path if source.path.is_dir() else source.path.parent))
         self.stands_alone = source.stands_alone and source.path.is_file()
+        self.caveat = ""
+        """What to say if the program fails."""
         self._size = 0
         if source.path.is_dir():
             own = [self._add(path.relative_to(source.path).as_posix(), path) for path in _files_under(source.path)]
@@ -53,6 +62,16 @@ class Staged:
         for path in map(Path, paths):
             if (name := self.name_of(path)) and name not in self.files and path.is_file():
                 self.files[name], self.originals[name] = self._prepared(name, path), path
+
+    def add_surroundings(self, libraries: Iterable[str] = ()) -> None:
+        found = self.surroundings(libraries)
+        self.add_libraries(found.files)
+        left_out = [path for path in found.left_out if self.name_of(path) not in self.files]
+        self.caveat = explain(left_out) if left_out else ""
+
+    def surroundings(self, libraries: Iterable[str] = ()) -> Surroundings:
+        texts = [self.files[name] for name in self.sources if b"\0" not in self.files[name]]
+        return surroundings(self.origin, self._source.language, texts, libraries)
 
     def unprepared(self, paths: Iterable[str]) -> list[Path]:
         """Those of its neighbours that need cleaning, or a package's constants."""

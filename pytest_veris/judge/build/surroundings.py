@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from .languages import Language
 
@@ -18,31 +19,58 @@ PRODUCTS = ("__pycache__", "__MACOSX", "node_modules", "target", "venv", "site-p
 PACKAGE_STEMS = (b"__init__", b"mod", b"index", b"package")
 
 
-def surroundings(origin: Path, language: Language, libraries: Iterable[str] = ()) -> list[Path]:
-    """As many as the limits allow: code first, and the nearest first."""
+class Surroundings(NamedTuple):
+    files: list[Path]
+    left_out: list[Path]
+
+
+def surroundings(
+    origin: Path, language: Language, texts: Iterable[bytes], libraries: Iterable[str] = ()
+) -> Surroundings:
+    """As many as the limits allow: first what the texts name, then code, and the nearest first."""
     seen: set[str] = set()
     walks = (_walk(top, seen) for top in (os.fspath(origin), *libraries, *map(os.fspath, _ancestors(origin))))
-    files = [Path(entry) for entry in itertools.islice(itertools.chain(*walks), MAX_VISITS) if _is_wanted(entry)]
-    chosen, room = [], MAX_BYTES
-    for path in sorted(files, key=lambda path: not (language.is_code(path) or path.parent == origin))[:MAX_FILES]:
+    entries = itertools.chain(*walks)
+    files = [Path(entry) for entry in itertools.islice(entries, MAX_VISITS) if _is_wanted(entry)]
+    words = _words(texts, rb"[\w+.-]+")
+    words |= {word + os.fsencode(extension) for word in words for extension in language.extensions[:1]}
+    named = {path for path in files if os.fsencode(path.name.lower()) in words}
+    files.sort(key=lambda path: (path not in named, not (language.is_code(path) or path.parent == origin)))
+    found, room = Surroundings([], []), MAX_BYTES
+    for path in files:
         with suppress(OSError):
-            if (size := path.stat().st_size) <= room // 2 and os.access(path, os.R_OK):
-                chosen.append(path)
+            share = room if path in named else room // 2
+            if len(found.files) == MAX_FILES or (size := path.stat().st_size) > share:
+                found.left_out.append(path)
+            elif os.access(path, os.R_OK):
+                found.files.append(path)
                 room -= size
-    return chosen
+    found.left_out.extend(map(Path, itertools.islice(entries, 1)))
+    return found
+
+
+def explain(left_out: list[Path]) -> str:
+    """For a program that failed."""
+    limits = f"{MAX_FILES:,} files or {MAX_BYTES >> 20} MiB"
+    return (
+        f"Its surroundings pass {limits}, so its copy of them lacks {left_out[0]}"
+        f"{' and more' if left_out[1:] else ''}. If it needs such a file, it can open it by its absolute path."
+    )
 
 
 def named_by(texts: Iterable[bytes], files: list[Path], language: Language) -> list[Path]:
     """The code that these texts name, directly or not. A sandbox shows no more than that."""
     words, chosen, pending = set(PACKAGE_STEMS), [], list(texts)
     while pending:
-        words.update(
-            word for text in pending for run in (rb"\w+", rb"[\w+-]+") for word in re.findall(run, text.lower())
-        )
+        words |= _words(pending, rb"[\w+-]+")
         named = [path for path in files if os.fsencode(path.stem.lower()) in words and language.is_code(path)]
         pending = [path.read_bytes() for path in named if path not in chosen]
         chosen = named
     return chosen
+
+
+def _words(texts: Iterable[bytes], longer: bytes) -> set[bytes]:
+    return {word for text in texts for run in (rb"\w+", longer) for word in re.findall(run, text.lower())}
 
 
 def _ancestors(origin: Path) -> list[Path]:
