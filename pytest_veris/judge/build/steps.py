@@ -21,7 +21,8 @@ from .precompiled import Precompiled
 from .program import SUPPORT, Source, Values
 from .toolchain import Toolchains
 
-LIMITS = Limits(counts_threads=False, memory=4096 * MIB, stack=64 * MIB, output=1024 * MIB)
+LIMITS = Limits(counts_threads=False, memory=4096 * MIB, stack=64 * MIB, output=1024 * MIB, ticks=10)
+"""Weighing a compiler's memory at every tick would take a tenth of a core."""
 OUTPUT_READ, OUTPUT_KEPT = 16 * MIB, 64 * 1024
 MACHINE_FAULT = re.compile(
     r"No space left on device|Disk quota exceeded|Cannot allocate memory|Killed signal"

@@ -32,6 +32,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     """Standard error counts towards `output`."""
     disk: int = 0
     """All the files in the working folder together; 0 for no limit."""
+    ticks: int = 1
+    """It is held against these limits once in so many of the supervisor's ticks."""
 
 
 class Command(Struct, frozen=True, kw_only=True):

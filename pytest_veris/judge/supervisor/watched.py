@@ -52,7 +52,7 @@ class Watched:
         return self._ended is None
 
     def until_tick(self) -> float:
-        return max(0.0, self._ticked + TICK - time.monotonic())
+        return max(0.0, self._ticked + TICK * self._limits["ticks"] - time.monotonic())
 
     def tick(self, is_idle: bool, printed: int) -> None:
         """Charge the time since the last tick, and stop the program if it has passed a limit."""
