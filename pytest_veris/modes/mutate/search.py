@@ -28,6 +28,8 @@ MOST_SETBACKS = 3
 FEWEST_INPUTS = 100
 LAST_PART = 0.12
 """Of the budget. It goes to the leads that are waiting."""
+HEAD_START = 4
+"""Seconds. A build that yields one mutant waits for those that yield hundreds."""
 PAUSE = 0.1
 
 
@@ -64,7 +66,7 @@ class HoleSearch:
             Duty(partial(self._prove, self.probing.leads), 40, concludes=True),
             Duty(self._examine, 10, concludes=True),
             Duty(partial(probe, "varied"), 30),
-            Duty(self._screen_apart, 12),
+            Duty(self._screen_apart, 12, spent=HEAD_START),
             Duty(self._finish, 8),
             Duty(partial(self._prove, self._followers), 5, concludes=True),
             Duty(partial(probe, "enlarged"), 4),
