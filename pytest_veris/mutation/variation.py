@@ -2,23 +2,25 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice, pairwise
 from random import Random
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_veris.shrink.dimension import Dimension
-from pytest_veris.shrink.document import Cell, Name, Node, render
+from pytest_veris.shrink.document import Cell, Name, Node, own_cells, render
 from pytest_veris.shrink.inference import infer
 from pytest_veris.shrink.layout import LOOSE, Layout, Lines, read
+from pytest_veris.shrink.properties import Properties, of_numbers
 from pytest_veris.shrink.removal import removals
 from pytest_veris.shrink.roles import Roles
 
 LITERAL = re.compile(rb"(?<![\w.])(\d[\d_']{0,24})(?:\s*(\*\*|\^|<<|[eE])\s*(\d\d?))?")
 MOST_CELLS, MOST_REMOVALS = 200_000, 300
-INFERENCE_SECONDS = 0.5
+INFERENCE_SECONDS = 3
+MENDED = {"ascending", "descending", "distinct"}
 
 
 def numbers_in(text: bytes) -> list[int]:
@@ -36,12 +38,21 @@ class Shape(Struct, frozen=True):
 
     layout: Layout
     roles: Roles
+    invariants: dict[tuple[Name, Name], Properties] = {}
+    """What holds for each column of numbers in every run, such as that it ascends."""
 
     @classmethod
     def of(cls, texts: Sequence[bytes]) -> "Shape | None":
         inputs = list(map(_lines, texts))
-        layout = infer(inputs, False, time.monotonic() + INFERENCE_SECONDS)
-        return cls(layout, Roles(list(filter(None, (read(layout, lines) for lines in inputs))))) if layout else None
+        if not (layout := infer(inputs, False, time.monotonic() + INFERENCE_SECONDS)):
+            return None
+        documents = list(filter(None, (read(layout, lines) for lines in inputs)))
+        invariants: dict[tuple[Name, Name], Properties] = {}
+        for key, cells in (column for document in documents for column in _listed(document)):
+            if len(cells) > 2:
+                holding = of_numbers([cell.value or 0 for cell in cells])
+                invariants[key] = invariants.get(key, holding) & holding
+        return cls(layout, Roles(documents), {key: x & MENDED for key, x in invariants.items() if x & MENDED})
 
     @classmethod
     def loose(cls, text: bytes) -> "Shape":
@@ -58,12 +69,13 @@ class Variation(Struct, frozen=True):
         edits = (self._one_value, self._column, self._all_columns, self._reorder, self._cut, self._grow)
         for edit in self.random.choices(edits, (8, 4, 2, 1, 3, 2), k=self.random.choice((1, 1, 2, 2, 3, 5))):
             text = self._edited(text, edit)
-        return text
+        return self._edited(text, self._mend) if self.shape.invariants and self.random.random() < 0.8 else text
 
     def enlarged(self, text: bytes) -> bytes:
         """With a count at one of the bounds."""
         text = self._edited(text, lambda document: self._grow(document, to_bound=True))
-        return self._edited(text, self.random.choice((self._column, self._all_columns)))
+        text = self._edited(text, self.random.choice((self._column, self._all_columns)))
+        return self._edited(text, self._mend) if self.shape.invariants else text
 
     def reduced(self, text: bytes, size: int) -> bytes:
         while len(text) > size and len(smaller := self._edited(text, self._halve)) < 0.9 * len(text):
@@ -138,6 +150,22 @@ class Variation(Struct, frozen=True):
             return min(*values, 1), max(min(*values, 1), count.value - (0 in values))
         return min(values), max(values)
 
+    def _mend(self, document: Node) -> None:
+        """Numbers that ascend or differ in every case most likely have to."""
+        for key, cells in _listed(document):
+            invariants, values = self.shape.invariants.get(key, set()), [cell.value or 0 for cell in cells]
+            if "distinct" in invariants:
+                order = sorted(range(len(values)), key=values.__getitem__)
+                top = self._range(cells[order[-1]])[1]
+                for lower, higher in pairwise(order):
+                    values[higher] = max(values[higher], values[lower] + 1)
+                for below, place in enumerate(reversed(order)):
+                    values[place] = min(values[place], max(top, len(values)) - below)
+            if invariants & {"ascending", "descending"}:
+                values.sort(reverse="ascending" not in invariants)
+            for cell, value in zip(cells, values, strict=True) if invariants else ():
+                cell.text = cell.spell(value)
+
     def _reorder(self, document: Node) -> None:
         if runs := [run for run in document.runs() if len(run.children) > 1]:
             children = self.random.choice(runs).children
@@ -183,6 +211,15 @@ class Variation(Struct, frozen=True):
 
 def _lines(text: bytes) -> Lines:
     return [line.split() for line in text.splitlines()]
+
+
+def _listed(document: Node) -> Iterator[tuple[tuple[Name, Name], list[Cell]]]:
+    """Each run's columns of numbers."""
+    for run in document.runs():
+        columns: dict[Name, list[Cell]] = {}
+        for cell in (cell for child in run.children for cell in own_cells(child) if cell.value is not None):
+            columns.setdefault(cell.name, []).append(cell)
+        yield from (((run.name, name), cells) for name, cells in columns.items())
 
 
 def _cells(part: Cell | Node) -> list[Cell]:

@@ -193,3 +193,15 @@ def test_variations_keep_the_counts_reach_the_bounds_and_follow_the_seed():
     assert len(valid) > 80 and any(b" 1000\n" in text for text in valid)
     count = 20
     assert any(text.startswith(b"40\n") and is_tree(text) for text in made("enlarged") if len(text) < 1000)
+
+
+def test_numbers_that_always_ascend_mostly_still_do():
+    def days(random):
+        chosen = sorted(random.sample(range(1, 366), random.randint(3, 20)))
+        return f"{len(chosen)}\n{' '.join(map(str, chosen))}\n".encode()
+
+    cases = [days(Random(seed)) for seed in range(10)]
+    shape = Shape.of(cases)
+    made = {Variation(shape, [365], Random(seed)).varied(cases[seed % 10]) for seed in range(200)} - set(cases)
+    rows = [list(map(int, text.split()[1:])) for text in made]
+    assert sum(row == sorted(set(row) & set(range(1, 366))) for row in rows) > 0.6 * len(rows) > 60
