@@ -202,7 +202,7 @@ class Variation(Struct, frozen=True):
                 label = dimension.first + dimension.size + number // run.factor
                 if len(own) > 1:
                     own[0].text = b"%d" % self.random.choice(
-                        (label - 1, self.random.randint(dimension.first, label - 1))
+                        (label - 1, self.random.randint(min(dimension.first, label - 1), label - 1))
                     )
                 if own:
                     own[-1].text = b"%d" % (label - (len(own) == 1 and len(run.children) <= label - dimension.first))

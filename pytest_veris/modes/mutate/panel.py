@@ -72,7 +72,7 @@ class Panel:
 
     def glance(self, program: Program, case: Case, seconds: float, right: str) -> Verdict:
         """For the search: a checker program is not started for the output whose digest is `right`."""
-        if self.judge.problem.checkers:
+        if right and self.judge.problem.checkers:
             with self.environment.scratch.file() as output:
                 verdict = self.run(program, case, seconds, output, checks=False).verdict
                 if verdict is not Verdict.AC or file_digest(output) == right:
