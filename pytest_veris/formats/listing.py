@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pytest_veris.errors import SetupError, unreadable
 
-NEVER_DATA = {"__MACOSX", "__pycache__", "node_modules", "site-packages"}
+NEVER_DATA = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "CMakeFiles"}
 # A folder that holds one of these is skipped: it was opted out, or is an environment or a cache.
 SKIP_MARKERS = {".nodata", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 USUAL_FOLDERS = {

@@ -10,7 +10,7 @@ from pytest_veris.judge.jury.sources import FOREIGN
 from pytest_veris.problem.cases import natural_key
 
 from .folder.markers import read_name
-from .folder.names import is_helper, key, problem_name, subject, words
+from .folder.names import HELPER_WORDS, is_data_folder, is_helper, key, problem_name, subject, words
 from .listing import Listing
 from .locate import MANIFESTS, enclosing_package
 
@@ -20,8 +20,12 @@ IMPORTS = re.compile(rb"^[ \t]*(?:from|import|source)\b.*|\brequire\s*\(.*", re.
 READS = re.compile(rb"input|stdin|open|read|import \*", re.IGNORECASE)
 UNIT_TEST = re.compile(r"tests?(_.*)?\.(py|sh)|.*_test\.(py|go)|.*\.(test|spec)\.js|.+Tests?\.(java|kt)")
 START_READ = 1 << 20
-TITLE_ENDS = ("run", "runner", "check", "build", "make", "manager", "tool", "tools")
-"""Helpers' words in which a problem's title may end too."""
+TITLE_WORDS = {"test", "run", "runner", "check", "build", "make", "manager", "tool", "tools"}
+"""Helpers' words that people's solutions have in their names too."""
+DRIVES = re.compile(rb"argv\[|args\[|argparse|subprocess|system\((?!.pause)|testlib|unittest|def test_")
+TAKES_INPUT = re.compile(rb"\binput\b|stdin|\bcin\b|scanf|System\.in|open\(")
+DEFINES_MAIN = re.compile(rb"^(?:int|signed|int32_t|auto)\s+main\s*\(", re.MULTILINE)
+INCLUDES = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+\.(?:h|hh|hpp))"', re.MULTILINE)
 
 
 class Survey:
@@ -44,7 +48,6 @@ class Survey:
         self.has_data = bool(marked) or any(re.search(r"(^|/)in(puts?)?/", path) for path in self.files)
         self._subjects = {key(subject(os.path.basename(path).partition(".")[0])) for path in marked} - {""}
         self._data_folders = {folder for path in marked for folder in map(os.fspath, Path(path).parents)}
-        self._case_folders = set(map(os.path.dirname, marked))
         folders = defaultdict(list)
         for path in filter(self._language, self.files):
             folders[os.path.dirname(path)].append(path)
@@ -100,14 +103,12 @@ class Survey:
             language, stem = self._language(path), Path(path).stem
             assert language
             has_own_cases = key(words(stem)) in self._subjects or _is_namesake(self._top / path)
-            # `home_run.py`, alone among cases, is no script
-            is_alone = len(sources) == 1 and os.path.dirname(path) in self._case_folders
-            has_own_cases |= is_alone and len(words(stem)) > 1 and words(stem)[-1] in TITLE_ENDS
+            has_own_cases |= len(sources) == 1 and self._only_sounds_like_a_helper(path, texts[path])
             if "{main}" in language.run:
                 name = os.fsencode(stem)
                 is_whole = has_own_cases or not any(name in imports[other] for other in sources if other != path)
             else:
-                is_whole = not texts[path] or bool(STARTS.search(texts[path]))
+                is_whole = not texts[path] or _has_main(self._top / path, texts[path])
             # Beside the source that the folder is named after, a script that reads nothing is a tool.
             is_tool = has_namesake and "{main}" in language.run and problem_name(stem) and not READS.search(texts[path])
             is_tool = is_tool or (path.endswith(".sh") and not all(each.endswith(".sh") for each in sources))
@@ -115,6 +116,14 @@ class Survey:
                 self.helpers.append(self._top / path)
             else:
                 (self.programs if is_whole else self.parts).append(self._top / path)
+
+    def _only_sounds_like_a_helper(self, path: str, text: bytes) -> bool:
+        """`home_run.py` or `test.cpp`, as the one source of a problem."""
+        folder, name = Path(path).parent, words(Path(path).stem)
+        is_placed = os.fspath(folder) in self._data_folders and not is_data_folder(folder.name)
+        is_titled = not TITLE_WORDS.isdisjoint(name) and HELPER_WORDS.intersection(name) <= TITLE_WORDS
+        is_titled = is_titled and not path.endswith(".sh")
+        return is_placed and is_titled and bool(TAKES_INPUT.search(text)) and not DRIVES.search(text)
 
     def _is_helper(self, path: str) -> bool:
         """A problem may be called `Template Matching`, but then its folder has cases."""
@@ -138,6 +147,12 @@ def _packages(top: Path, files: list[str]) -> list[Path]:
         elif old := re.match(r"(|.*/)submissions/accepted/", path):
             found |= {top / old[1]} if (top / old[1] / "data/secret").is_dir() else set()
     return sorted((path for path in found if found.isdisjoint(path.parents)), key=lambda path: natural_key(str(path)))
+
+
+def _has_main(source: Path, text: bytes) -> bool:
+    """Some keep theirs in a template that every solution includes."""
+    headers = (_start_of(source.parent / os.fsdecode(name)) for name in INCLUDES.findall(text))
+    return bool(STARTS.search(text)) or any(map(DEFINES_MAIN.search, headers))
 
 
 def _start_of(path: Path) -> bytes:

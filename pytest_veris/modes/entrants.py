@@ -90,8 +90,8 @@ class Assigner:
         self.memory: dict[Hashable, Any] = {}
         self._loaded: dict[Path, list[LoadedProblem]] = defaultdict(list)
 
-    def request(self, entrant: Entrant) -> tuple[Context, Request]:
-        context = self._context.for_solution(entrant.path)
+    def request(self, entrant: Entrant, home: Path | None = None) -> tuple[Context, Request]:
+        context = self._context.for_solution(entrant.path, home)
         if entrant.linked:
             grader = (*context.settings.grader, *entrant.linked)
             context = replace(context, settings=replace(context.settings, grader=grader))
@@ -107,6 +107,18 @@ class Assigner:
         if not (loaded := next((each for each in known if each.problem == problem), None)):
             known.append(loaded := LoadedProblem(problem, context.environment))
         return OwnProblem(context, request, loaded)
+
+    def under_settings_of_data(self, entrant: Entrant, found: OwnProblem) -> OwnProblem:
+        """The ini file of `solutions/a.py` may lie in `data/a`, which is known only once its cases are found."""
+        home, ini = data_folder(found.loaded.problem), found.context.ini
+        if entrant.path.is_relative_to(home) or home.is_relative_to(found.request.cache.root):
+            return found
+        if ini and not home.is_relative_to(ini.parent):
+            return found
+        nearest = self._context.for_solution(entrant.path, home).ini
+        if nearest in (None, ini) or (nearest and entrant.path.is_relative_to(nearest.parent)):
+            return found
+        return self.assign(*self.request(entrant, home))
 
 
 def _problem(context: Context, request: Request) -> Problem:

@@ -127,7 +127,7 @@ class JudgeMode(Mode):
     def _assign(self, entrant: Entrant) -> OwnProblem:
         context, request = self._assigner.request(entrant)
         try:
-            return self._assigner.assign(context, request)
+            return self._assigner.under_settings_of_data(entrant, self._assigner.assign(context, request))
         except NoCasesError as error:
             if request.was_named or entrant.contest or not context.has_own_tests:
                 raise

@@ -57,9 +57,9 @@ class Context(Struct, frozen=True, kw_only=True):
     command_folder: Path = Path()
     """Where --veris-command was given."""
 
-    def for_solution(self, path: Path) -> "Context":
-        """With this one solution, under the settings of its own problem."""
-        settings, ini = self.own_settings(path) if self.own_settings else (self.settings, self.ini)
+    def for_solution(self, path: Path, home: Path | None = None) -> "Context":
+        """With this one solution, under the settings of its own problem, which lies in `home` if not around it."""
+        settings, ini = self.own_settings(home or path) if self.own_settings else (self.settings, self.ini)
         return replace(self, settings=replace(settings, solution=(path,)), ini=ini)
 
     def label(self, path: Path) -> str:

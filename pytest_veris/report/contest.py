@@ -19,4 +19,5 @@ def totals(run: RunResult) -> list[str]:
     by_problem = problems(run)
     verdicts = [each.verdict if each.complete else None for group in by_problem.values() for each in group]
     counts = [f"{verdicts.count(each):,} {each or 'partial'}" for each in (*Verdict, None) if each in verdicts]
-    return [plural(len(by_problem.keys() - {"?"}), "problem"), plural(len(verdicts), "solution"), ", ".join(counts)]
+    sizes = [plural(len(by_problem.keys() - {"?"}), "problem"), plural(len(verdicts), "solution")]
+    return [*sizes, ", ".join(counts)] if counts else sizes

@@ -217,3 +217,11 @@ def test_a_contest_accounts_for_what_lies_in_odd_places(tmp_path, environment):
     judged = {source: [case.name for case in run.cases] for source, run in mode._runs.items()}
     assert judged == {"ball/home_run.py": ["1"], "r/a/sol.py": ["r/a/1", "tests/r/a/2"]}
     assert [*mode.run.left_out.values()] == [["maze/gen_maze.py"], ["pkg/std.py"], ["maze", ".cph/.gone.py_1f.prob"]]
+
+
+def test_the_one_source_of_a_problem_is_not_taken_for_a_helper(tmp_path, environment):
+    write(tmp_path, "lib/all.hpp", b"void solve();\nint main() { solve(); }")
+    write(tmp_path, "a/sol.cpp", b'#include "../lib/all.hpp"\nvoid solve() {}')
+    write(tmp_path, "d/test.py", b"import subprocess\nsubprocess.run(input())")
+    mode = contest_of(tmp_path, environment, "a/1 b/test.py b/1 c/check_sum.py c/tests/1 d/1 e/validate_input.py e/1")
+    assert [*mode._runs] == ["a/sol.cpp", "b/test.py", "c/check_sum.py"]

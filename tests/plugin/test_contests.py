@@ -89,6 +89,14 @@ def test_an_ini_file_says_nothing_about_the_problem_next_door(two, monkeypatch):
     two.run("--veris-solution=../b/sol.py").assert_outcomes(passed=1, failed=1)
 
 
+def test_the_ini_file_beside_a_solutions_cases_applies(project):
+    project.write({"solutions/a.py": DOUBLE, "solutions/b.py": DOUBLE})
+    project.write({"data/a/pytest.ini": "[pytest]\nveris_abs_epsilon = 2"})
+    project.cases({1: ("3", "4")}, "data/a").cases({1: ("3", "4")}, "data/b")
+    for data in ([], ["--veris-data=data"]):
+        assert verdicts(project.judge("solutions", *data).report) == {"solutions/a.py": "AC", "solutions/b.py": "WA"}
+
+
 def test_a_folder_is_one_program_only_if_it_holds_one(project):
     project.write({"one/main.py": "import part", "one/part.py": NEXT, "s/email.py": NEXT, "s/email2.py": DOUBLE})
     result = project.cases({1: ("3", "4")}).judge("one", "--veris-solution=s", "--veris-data=data")
