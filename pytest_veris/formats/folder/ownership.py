@@ -10,7 +10,7 @@ from pytest_veris.formats.request import Request, UnclearDataError
 from .grouping import NOBODY, Groups, labels_of
 from .names import Name, is_data_folder, is_scratch, key, problem_name, subject, words
 from .pairs import Pairs, listed
-from .reach import Reach, Sources, stems, way_of
+from .reach import Reach, Whereabouts, stems, way_of
 
 CURE = "Choose with --veris-data or --veris-data-regex; '.*' takes them all."
 NUMBER_LENGTHS = (3, 4, 5)
@@ -58,7 +58,7 @@ class Owners:
         place = folder.relative_to(request.root) if is_inside else Path(*folder.parts[-2:])
         self._way = way_of(place.parts)
         """The folders between the data and the solution that may be named after a problem or a contest."""
-        self._everyone = request.once("sources", lambda: Sources(request))
+        self._everyone = request.once("sources", lambda: Whereabouts(request))
         self._reach = Reach(self._everyone, place)
         self._neighbours = set(way_of(stems(os.listdir(folder), request)))
         narrowed = self._narrow(paths) if self._way else []

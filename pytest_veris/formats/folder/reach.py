@@ -13,7 +13,7 @@ from .names import Name, is_data_folder, is_helper, key, problem_name
 SHORTEST_TITLE = 4
 
 
-class Sources:
+class Whereabouts:
     """Where the solutions of a folder's problems lie."""
 
     def __init__(self, request: Request) -> None:
@@ -32,7 +32,7 @@ class Sources:
 
 
 class Reach:
-    def __init__(self, sources: Sources, folder: Path) -> None:
+    def __init__(self, sources: Whereabouts, folder: Path) -> None:
         """`folder` is the solution's, relative to the one that is searched."""
         self._sources, self._folder, self._way = sources, f"{folder.as_posix()}/", way_of(folder.parts)
 
