@@ -31,11 +31,11 @@ def with_clues(result: CaseResult, case: Case, evaluator: Evaluator, others: lis
             return replace(result, clues=Clues(profile=profile(judge, source, case)))
         is_quick = result.verdict in (Verdict.WA, Verdict.RE) and result.elapsed < LONGEST_RUN
         if is_quick and not judge.interactor and judge.problem.passes == 1:
-            return replace(result, clues=Clues(test=_failing_test(result.verdict, case, evaluator, others)))
+            return replace(result, clues=Clues(test=_failing_test(result.crash, case, evaluator, others)))
     return result
 
 
-def _failing_test(verdict: Verdict, case: Case, evaluator: Evaluator, others: list[Case]) -> FailingTest | None:
+def _failing_test(crash: str, case: Case, evaluator: Evaluator, others: list[Case]) -> FailingTest | None:
     if not case.answer or max(path.stat().st_size for path in (case.input, case.answer)) > LARGEST_SPLIT:
         return None
     text, answer = _text(case.input), _text(case.answer).rstrip().splitlines(keepends=True)
@@ -48,7 +48,7 @@ def _failing_test(verdict: Verdict, case: Case, evaluator: Evaluator, others: li
 
     small = [x.input for x in others[: 4 * SAMPLES] if x != case and x.input.stat().st_size < LARGEST_SAMPLE]
     tests = split_tests(text, [*map(_text, small[:SAMPLES])])
-    return _Bisection(case, evaluator, tests, answer).first_failure(verdict) if tests else None
+    return _Bisection(case, evaluator, tests, answer).first_failure(crash) if tests else None
 
 
 class _Bisection:
@@ -59,19 +59,20 @@ class _Bisection:
         self._scratch = evaluator.judge.environment.scratch
         self._run = cache(self._run_on)
 
-    def first_failure(self, verdict: Verdict) -> FailingTest | None:
+    def first_failure(self, crash: str) -> FailingTest | None:
+        """Another kind of crash than the whole input's means that it was cut in the wrong places."""
         count = len(self._tests)
         number = bisect_left(range(1, count + 1), True, key=self._fails) + 1
         if number > count:
             return None
-        (before, _), (printed, has_crashed), (whole, _) = (self._run(0, end) for end in (number - 1, number, count))
+        (before, _), (printed, own_crash), (whole, _) = (self._run(0, end) for end in (number - 1, number, count))
         # Otherwise the parts are no tests, but the items of one: the output for a few is not the start of the whole.
         is_own_output = printed[: len(before)] == before and whole[: len(printed)] == printed
-        if has_crashed != (verdict is Verdict.RE) or not (has_crashed or is_own_output):
+        if own_crash != crash or not (crash or is_own_output):
             return None
-        if not has_crashed and count != len(self._answer) and len(printed) < number:
+        if not crash and count != len(self._answer) and len(printed) < number:
             return None
-        alone, has_crashed_alone = self._run(number - 1, number)
+        alone, crash_alone = self._run(number - 1, number)
         is_one_each = count == len(self._answer)
         expected = self._answer[number - 1 : number] if is_one_each else self._answer[len(before) : len(printed)]
         given = self._input(number - 1, number)
@@ -84,27 +85,27 @@ class _Bisection:
             input=_shown([given]),
             expected=_shown(expected),
             output=_shown(printed[len(before) :]),
-            fails_alone=has_crashed_alone or (bool(expected) and not self._is_accepted(given, alone, expected)),
+            fails_alone=bool(crash_alone) or (bool(expected) and not self._is_accepted(given, alone, expected)),
         )
 
     def _fails(self, count: int) -> bool:
-        printed, has_crashed = self._run(0, count)
+        printed, crash = self._run(0, count)
         lines = count if len(self._tests) == len(self._answer) else max(count, len(printed))
-        return has_crashed or not self._is_accepted(self._input(0, count), printed, self._answer[:lines])
+        return bool(crash) or not self._is_accepted(self._input(0, count), printed, self._answer[:lines])
 
     def _input(self, start: int, end: int) -> bytes:
         return b"".join([b"%d\n" % (end - start), *self._tests[start:end]])
 
-    def _run_on(self, start: int, end: int) -> tuple[list[bytes], bool]:
-        """Its lines, and whether it crashed."""
+    def _run_on(self, start: int, end: int) -> tuple[list[bytes], str]:
+        """Its lines, and the kind of its crash."""
         if start == end:
-            return [], False
+            return [], ""
         judge = replace(self._evaluator.judge, checker=NoChecker(), time=4 * LONGEST_RUN)
         with self._scratch.file(self._input(start, end)) as given, self._scratch.file() as output:
             result = self._evaluator.run(judge, replace(self._case, input=given), output)
             if result.verdict not in (Verdict.AC, Verdict.RE) or output.stat().st_size > LARGEST_SPLIT:
                 raise JudgeError(result.message)
-            return [line + b"\n" for line in output.read_bytes().rstrip().splitlines()], result.verdict is Verdict.RE
+            return [line + b"\n" for line in output.read_bytes().rstrip().splitlines()], result.crash
 
     def _is_accepted(self, given: bytes, printed: list[bytes], expected: list[bytes]) -> bool:
         file, lines = self._scratch.file, (line.rstrip(b"\n") + b"\n" for line in expected)

@@ -8,19 +8,20 @@ from .document import Node, Repetition, render
 from .inference import infer
 from .layout import Lines, read
 
-SECONDS = 1
+SECONDS = 3
 
 
 def split_tests(text: bytes, samples: Sequence[bytes]) -> list[bytes]:
     """Each test's lines, if the input is a count and then so many parts that are alike. `samples` are other inputs."""
     inputs = [[line.split() for line in each.rstrip().splitlines()] for each in (text, *samples)]
-    lengths = _inferred_lengths(inputs) or _equal_lengths(inputs[0])
+    deadline = time.monotonic() + SECONDS
+    lengths = _inferred_lengths(inputs, deadline) or _equal_lengths(inputs[0]) * (time.monotonic() < deadline)
     lines = iter(text.splitlines()[1:])
     return [b"".join(line + b"\n" for line in islice(lines, length)) for length in lengths]
 
 
-def _inferred_lengths(inputs: list[Lines]) -> list[int]:
-    layout = infer(inputs, True, time.monotonic() + SECONDS)
+def _inferred_lengths(inputs: Sequence[Lines], deadline: float) -> list[int]:
+    layout = infer(inputs, True, deadline)
     document = layout and read(layout, inputs[0])
     if not document or len(document.children) != 2 or not isinstance(tests := document.children[1], Repetition):
         return []

@@ -1,0 +1,102 @@
+import sys
+
+import pytest
+
+from pytest_veris.results.case import Verdict
+from pytest_veris.results.objective import ScoredCase, Scores
+
+STARTING_TOOL = """\
+    import argparse, subprocess, traceback
+    parser = argparse.ArgumentParser()
+    parser.add_argument("-f", required=True)
+    parser.add_argument("program", nargs="+")
+    args = parser.parse_args()
+    number = int(open(args.f).read())
+    with subprocess.Popen(" ".join(args.program), shell=True, stdin=-1, stdout=-1, text=True) as child:
+        try:
+            print(number, file=child.stdin, flush=True)
+            reply = child.stdout.readline()
+            print("Read: wrong or right,", reply)
+            assert int(reply) == 2 * number, "not the double"
+            child.wait()
+        except Exception:
+            traceback.print_exc()
+"""
+TALKING_TOOL = """\
+    import sys
+    print(sys.argv[1], flush=True)
+    if int(input()) != 2 * int(sys.argv[1]):
+        sys.exit("Case #1 failed")
+"""
+SOLUTIONS = {
+    "right.py": "print(2 * int(input()))",
+    "wrong.py": "print(int(input()), flush=True); input()",
+    "crash.py": "input(); 1 / 0",
+    "slow.py": "while True: pass",
+}
+
+
+def verdicts(result):
+    return {each["path"]: [case["verdict"] for case in each["cases"]] for each in result.report["solutions"]}
+
+
+def judge_all(project, names, *options):
+    return project.judge(names[0], *(f"--veris-solution={name}" for name in names[1:]), *options)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="such tools are refused there")
+def test_a_tool_that_starts_the_solution_and_always_exits_with_0(project):
+    project.write({**SOLUTIONS, "testing_tool.py": STARTING_TOOL})
+    lost = project.judge("right.py", "--veris-tool=testing_tool.py")
+    assert lost.verdicts == {"testing_tool": "IE"} and "did not start the solution" in lost.text
+    project.write({"1.in": "4\n"})
+    result = judge_all(project, [*SOLUTIONS], "--veris-tool=python3 testing_tool.py", "--veris-time-limit=0.5")
+    assert verdicts(result) == {"right.py": ["AC"], "wrong.py": ["WA"], "crash.py": ["RE"], "slow.py": ["TLE"]}
+    assert "not the double" in result.text
+
+
+@pytest.mark.parametrize(
+    "options", [["--veris-tool=testing_tool.py 3"], ["--veris-interactor=testing_tool.py", "--veris-interactor-args=3"]]
+)
+def test_an_interactor_with_arguments_and_no_input(project, options):
+    project.write({**SOLUTIONS, "testing_tool.py": TALKING_TOOL})
+    result = judge_all(project, ["right.py", "wrong.py"], *options)
+    assert verdicts(result) == {"right.py": ["AC"], "wrong.py": ["WA"]} and "Case #1 failed" in result.text
+
+
+def test_scores_are_exact_and_the_best_are_kept(project, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(project.path / ".state"))
+    project.write(
+        {
+            "gen.py": "import sys; print(sys.argv[1])",
+            "check.py": "def check(input, output, answer):\n    return int(output) >= 0 and int(output)",
+            "steady.py": "print(12345678900 + int(input()))",
+            "bold.py": "print([0, 0, -1, 12345678903][int(input())])",
+        }
+    )
+    options = ("--veris-objective=min", "--veris-checker=check.py", "--veris-generator=gen.py", "--veris-seeds=3")
+    first = judge_all(project, ["steady.py", "bold.py"], *options, "--html=page.html")
+    assert verdicts(first) == {"steady.py": ["AC"] * 3, "bold.py": ["AC", "WA", "AC"]}
+    steady, bold = first.report["objectives"][0]["standings"]
+    assert [(each["wins"], each["ties"], each["losses"]) for each in (steady, bold)] == [(1, 1, 1)] * 2
+    assert "12,345,678,902" in first.text and "12,345,678,902" in (project.path / "page.html").read_text()
+    (later,) = project.judge("steady.py", *options).report["objectives"]
+    assert [case["earlier_best"] for case in later["cases"]] == [0, 12345678902, 12345678903]
+    assert later["standings"][0]["relative"] == pytest.approx(2 / 3)
+
+
+def test_a_folders_inputs_need_no_answers_but_a_score(project, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(project.path / ".state"))
+    check = "def check(input, output, answer):\n    return int(output) == 1 or int(output) / 4"
+    project.write({"check.py": check, "sol.py": "print(input())", "in/0000.txt": "1\n", "in/0001.txt": "-5\n"})
+    result = project.judge("sol.py", "--veris-objective=max", "--veris-checker=check.py")
+    assert [(case["verdict"], case["score"]) for case in result.cases.values()] == [("IE", None), ("AC", -1.25)]
+
+
+@pytest.mark.parametrize(
+    ("minimize", "scores", "shares"),
+    [(False, [50, 100], [0.5, 1]), (True, [50, 100], [1, 0.5]), (False, [-2, -8], [1, 0.25]), (False, [-1, 1], [0, 1])],
+)
+def test_relative_scores(minimize, scores, shares):
+    table = Scores(minimize, ["a", "b"], [ScoredCase("1", scores, [Verdict.AC] * 2)])
+    assert [each.relative for each in table.standings] == shares
