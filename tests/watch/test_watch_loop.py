@@ -194,7 +194,7 @@ def test_however_it_ends_nothing_lives_on_and_the_terminal_is_restored(project, 
     [((), "Name the solution"), (("nothing.py",), "no such file"), (("sol.py", "--nonsense"), "unrecognized")],
 )
 def test_a_wrong_command_ends_at_once(project, watch, args, complaint):
-    project.write({"sol.py": RIGHT})
+    project.write({"sol.py": RIGHT} if args else {})  # a bare watch would find it
     screen = watch(*args)
     assert screen.exit_code() == 4
     assert screen.text.count(complaint) == 1
