@@ -41,6 +41,21 @@ def test_java_finds_packages_in_the_current_folder_and_ignores_the_users_options
     assert bench.judge(bench.build("contest/A.java", code), answer="4").verdict == "AC"
 
 
+@has_links
+@needs("cargo")
+def test_cargo_notices_a_link_to_an_older_file_after_building_another_binary(bench):
+    bench.write("Cargo.toml", '[package]\nname = "own"\nversion = "0.1.0"')
+    bench.write("src/bin/a.rs", 'fn main() { print!("{}", include_str!("n.txt")); }')
+    bench.write("src/bin/b.rs", "fn main() {}")
+    first, second, link = bench.write("one", "1"), bench.write("two", "2"), bench.folder / "src/bin/n.txt"
+    link.symlink_to(first)
+    assert all(bench.build(f"src/bin/{name}.rs").build.ok for name in "ab")
+    link.unlink()
+    link.symlink_to(second)
+    os.utime(link, (1e9, 1e9), follow_symlinks=False)
+    assert bench.judge(bench.build("src/bin/a.rs"), answer="2").verdict == "AC"
+
+
 @pytest.mark.parametrize(
     ("imports", "is_outside"),
     [

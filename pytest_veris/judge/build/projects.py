@@ -14,7 +14,7 @@ from pytest_veris.errors import JudgeError, SetupError
 from pytest_veris.files.cache import digest, file_digest
 from pytest_veris.files.scratch import remove
 
-from .dependencies import Dependencies, Reads
+from .dependencies import Dependencies, Reads, stamp
 from .instances import Instances
 from .languages import fill
 from .program import BINARY, Layout, Program, Source, Values
@@ -114,13 +114,13 @@ class _Cargo(_Project):
         succeeded, output = self._run(argv)
         binaries = [Path(each["executable"]) for each in _messages(output) if each.get("executable")]
         said = "\n".join(line for line in output.splitlines() if not line.startswith('{"'))
+        listing, known = Reads(), self._read().files
         if succeeded:
-            listing = Reads()
             listing.add_rules(os.fsdecode(binaries[-1].with_suffix(".d").read_bytes()), self.folder)
-            (self.folder / "read").write_bytes(
-                Dependencies.of(self.folder, map(os.path.realpath, listing.read)).dumps()
-            )
-        return self._program(binaries[-1] if succeeded else None, said, [target["src_path"], *self._read().files])
+        read = [name.removeprefix(str(self.folder / "tree")) for name in sorted(listing.read)]
+        # The target folder holds the other binaries too, and a build that fails may still have compiled the library.
+        (self.folder / "read").write_bytes(Dependencies.of(self.folder, {*known, *read}, known=known).dumps())
+        return self._program(binaries[-1] if succeeded else None, said, [target["src_path"], *(read or known)])
 
     def _target(self, metadata: Any) -> tuple[Any, Any] | None:
         """The binary whose source was named, or the one that `cargo run` starts in the folder."""
@@ -167,11 +167,10 @@ class _Cargo(_Project):
 
     def _forget_if_backdated(self) -> None:
         """Cargo goes by dates, so it would miss an older file that was moved into place."""
-        with suppress(OSError):
-            built = (self.folder / "read").stat().st_mtime_ns
-            for name, (_, content) in self._read().files.items():
-                if content and os.stat(name).st_mtime_ns <= built and file_digest(Path(name)) != content:
-                    remove(self.folder / "target")
+        for name, (old, content) in self._read().files.items():
+            is_backdated = (new := stamp(name)) and new != old and new[0] <= (self.folder / "read").stat().st_mtime_ns
+            if is_backdated and file_digest(Path(name)) != content:
+                remove(self.folder / "target")
 
     def _read(self) -> Dependencies:
         with suppress(OSError, ValueError):
