@@ -16,7 +16,7 @@ def test_a_script_behind_a_link_finds_the_modules_beside_the_real_one(bench):
     bench.write("real/helper.py", "N = 1")
     bench.write("helper.py", "N = 2")
     (bench.folder / "a.py").symlink_to(bench.write("real/sol.py", "import helper\nprint(helper.N)"))
-    assert bench.judge(bench.build("a.py"), answer="1").verdict == "AC"
+    assert bench.judge(bench.build("a.py", is_untrusted=True), answer="1").verdict == "AC"
 
 
 def test_crowded_surroundings_keep_what_is_named_and_a_failure_says_what_is_missing(bench, monkeypatch):
@@ -38,7 +38,7 @@ def test_java_finds_packages_in_the_current_folder_and_ignores_the_users_options
     bench = bench_with()
     bench.write("lib/N.java", "package lib; public class N { public static int n = 4; }")
     code = "import lib.*; class A { public static void main(String[] a) { System.out.print(N.n); } }"
-    assert bench.judge(bench.build("contest/A.java", code), answer="4").verdict == "AC"
+    assert bench.judge(bench.build("contest/A.java", code, is_untrusted=True), answer="4").verdict == "AC"
 
 
 @has_links

@@ -88,7 +88,9 @@ def _translated_errors(source: Source) -> Iterator[None]:
 class _Building:
     def __init__(self, tools: Tools, source: Source, is_confined: bool) -> None:
         self._tools, self._cache, self._source = tools, tools.cache, source
-        self._staged = staged = Staged(source)
+        # An interpreter looks for modules where the script really is, behind any links.
+        follows_links = source.language.lists_needs and not (is_confined or source.stands_alone or source.overlay)
+        self._staged = staged = Staged(replace(source, path=source.path.resolve()) if follows_links else source)
         self._steps = Steps(tools, source, staged.origin, staged.files)
         language, flags = source.language, self._steps.flags
         texts = [staged.files[name] for name in staged.sources]

@@ -185,7 +185,7 @@ class Compilation:
         text = self._staged.files[self._staged.main]
         roots = [jvm.package_root(self._staged.origin, text)]
         # The current folder is javac's default class path. It is added only for need, as its classes hide others.
-        if not self._steps.flags.search and not self._source.is_untrusted and jvm.imports_from(Path.cwd(), text):
+        if not self._steps.flags.search and jvm.imports_from(Path.cwd(), text):
             roots.append(Path.cwd())
         return list(map(str, roots))
 

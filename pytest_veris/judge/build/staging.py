@@ -5,8 +5,6 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from pytest_veris.errors import SetupError
 from pytest_veris.files.cleaning import cleaned
 
@@ -22,11 +20,7 @@ class Staged:
     """A program's files, by their paths from its folder. A library's may start with `..`."""
 
     def __init__(self, source: Source) -> None:
-        language = source.language
-        if language.lists_needs and not (source.stands_alone or source.is_untrusted or source.overlay):
-            # An interpreter looks for modules where the script really is, behind any links.
-            source = replace(source, path=source.path.resolve())
-        self._source = source
+        self._source, language = source, source.language
         self.files: dict[str, bytes] = {}
         self.originals: dict[str, Path] = {}
         self.origin = Path(os.path.abspath(source.path if source.path.is_dir() else source.path.parent))
