@@ -2,12 +2,15 @@
 
 import os
 import textwrap
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from pytest_veris.errors import SetupError
 from pytest_veris.formats.reading import read_package
 from pytest_veris.judge.jury.loaded import LoadedProblem
+from pytest_veris.modes.mutate.closing import close_holes
 from pytest_veris.modes.mutate.inputs import Inputs
 from pytest_veris.modes.mutate.originals import Mutant, Original
 from pytest_veris.modes.mutate.panel import Panel, Probe
@@ -201,3 +204,22 @@ def test_another_right_answer_is_not_wrong(package, environment):
     court = Court(package, environment)
     assert not court.convicts("n", court.probe(b"-5\n"))
     assert court.convicts("n < 0 ? 0 : n", court.probe(b"-5\n"))
+
+
+def test_a_case_is_added_only_where_it_fits_in(package, environment):
+    def read():
+        return read_package(package.path / "p")
+
+    court = Court(package.write({"p/problem.yaml": "type: scoring\n"}), environment)
+    close = partial(close_holes, [court.probe(b"-5\n")], court.panel, court.originals)
+    before, listed = files_in(package.path / "p"), read()
+    with pytest.raises(SetupError, match="would change its scores"):
+        close(read)
+    with pytest.raises(SetupError, match="lists its cases in a file"):
+        close(lambda: listed)
+    assert files_in(package.path / "p") == before
+
+    generators = 'data:\n  secret:\n    data:\n      "2":\n        in: "7"\n'
+    package.write({"p/problem.yaml": "name: Absolute\n", "p/generators/generators.yaml": generators})
+    (written,), (warning,) = close(read)
+    assert written.name == "hole-1.in" and "does not list" in warning

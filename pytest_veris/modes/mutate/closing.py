@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from pytest_veris.errors import SetupError
 from pytest_veris.problem.cases import Case
 from pytest_veris.problem.model import Problem
-from pytest_veris.problem.scoring import outline
 from pytest_veris.results.case import Verdict
 
 from .originals import Original
@@ -21,8 +20,13 @@ from .panel import Panel, Probe
 LAST_NUMBER = re.compile(r"\d+(?=\D*$)")
 
 
-def close_holes(probes: list[Probe], panel: Panel, trusted: list[Original], read: Callable[[], Problem]) -> list[Path]:
-    """Returns the inputs that it wrote. Whether the format takes plain files is seen by reading the problem again."""
+def close_holes(
+    probes: list[Probe], panel: Panel, trusted: list[Original], read: Callable[[], Problem]
+) -> tuple[list[Path], list[str]]:
+    """Returns the inputs that it wrote, and the problem's new warnings.
+
+    Whether the format takes plain files is seen by reading the problem again.
+    """
     before, content = read(), panel.environment.content
     listed = {case.name: case for case in before.cases}
     present = {content(case.input) for case in panel.cases}
@@ -42,12 +46,18 @@ def close_holes(probes: list[Probe], panel: Panel, trusted: list[Original], read
         added = {case.input: case for case in after.cases if case.input in written and case.answer}
         if len(added) < len(written) or len(after.errors) > len(before.errors):
             raise _by_hand("it lists its cases in a file of its own")
-        if [group.best for group in outline(after)] != [group.best for group in outline(before)] and before.scoring:
+        if before.scoring and _sums(after) != _sums(before):
             raise _by_hand("a further case would change its scores")
         for path, probe in written.items():
             _confirm(replace(probe, like=added[path]), panel, trusted)
         undo.pop_all()
-    return list(written)
+    return list(written), [warning for warning in after.warnings if warning not in before.warnings]
+
+
+def _sums(problem: Problem) -> list[float]:
+    """What the cases are worth in each group that adds their points up."""
+    groups = (group for group in problem.data.groups() if group.aggregation == "sum")
+    return [round(sum(each.points for each in group.children if isinstance(each, Case)), 6) for group in groups]
 
 
 def _confirm(probe: Probe, panel: Panel, trusted: list[Original]) -> None:

@@ -180,10 +180,11 @@ class Inquiry:
         panel.deadline, trusted = math.inf, [each for each in originals if not each.failure]
         if not trusted:
             raise SetupError("\n".join(["No accepted solution can confirm an answer.", *self._all_left_out(originals)]))
-        written = close_holes(shelf.probes(self._loaded.cases()), panel, trusted, self._read)
+        written, warnings = close_holes(shelf.probes(self._loaded.cases()), panel, trusted, self._read)
         if not written:
             return f"{self._label} has no case to add. --veris-mutate=SECONDS looks for some."
-        return f"Added {plural(len(written), 'case')}: {some([self._context.label(path) for path in written])}."
+        added = f"Added {plural(len(written), 'case')}: {some([self._context.label(path) for path in written])}."
+        return "\n".join([added, *warnings])
 
 
 def _item(report: HoleReport) -> ItemResult:
