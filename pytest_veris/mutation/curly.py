@@ -6,7 +6,17 @@ from collections.abc import Iterator
 
 from tree_sitter import Language, Node, Parser
 
-from .mistakes import COMPARISONS, NEAR_NAMES, NEEDLESS_CALLS, OPERATIONS, RESETS, Change, Form, Mistake, other_numbers
+from .mistakes import (
+    COMPARISONS,
+    NEAR_NAMES,
+    NEEDLESS_CALLS,
+    OPERATIONS,
+    RESETS,
+    Form,
+    Mistake,
+    Mutation,
+    other_numbers,
+)
 
 FUNCTIONS = {"function_definition", "method_declaration", "constructor_declaration", "lambda_expression"}
 BLOCKS = {"compound_statement", "block", "constructor_body"}
@@ -26,7 +36,7 @@ LOOP_MACRO = re.compile(rb"#\s*define\s+(\w+)\(.*\)\s*for\b")
 Found = Iterator[tuple[Node, bytes, Mistake]]
 
 
-def curly_changes(source: bytes, grammar: str) -> list[Change]:
+def curly_changes(source: bytes, grammar: str) -> list[Mutation]:
     """Raises ImportError without the grammar."""
     parser = Parser(Language(importlib.import_module(f"tree_sitter_{grammar}").language()))
     return list(_CurlySource(source, grammar).changes(parser.parse(source).root_node))
@@ -38,17 +48,17 @@ class _CurlySource:
         self._false, self._true = (b"0", b"1") if grammar == "c" else (b"false", b"true")
         self._loop_macros = set(LOOP_MACRO.findall(source))
 
-    def changes(self, root: Node) -> Iterator[Change]:
+    def changes(self, root: Node) -> Iterator[Mutation]:
         waiting = [(root, False)]
         while waiting:
             node, is_run = waiting.pop()
             if node.type in UNTOUCHED or self._is_idle(node):
                 continue
             for place, text, mistake in self._fixed(node, is_run):
-                yield Change(place.start_byte, place.end_byte, text, mistake, "fixed")
+                yield Mutation(place.start_byte, place.end_byte, text, mistake, "fixed")
             for place, text, mistake in self._switchable(node) if is_run and not node.has_error else ():
                 form: Form = "statement" if place.type.endswith("_statement") else "expression"
-                yield Change(place.start_byte, place.end_byte, text, mistake, form)
+                yield Mutation(place.start_byte, place.end_byte, text, mistake, form)
             waiting += [(child, self._is_run(child, node, is_run)) for child in node.named_children]
 
     def _is_run(self, node: Node, parent: Node, is_parent_run: bool) -> bool:

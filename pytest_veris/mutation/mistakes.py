@@ -44,7 +44,7 @@ NEEDLESS_CALLS = {"min", "max", "abs", "fabs", "llabs", "round", "sorted", "reve
 RESETS = {"clear", "memset", "fill", "assign"}
 
 
-class Change(Struct, frozen=True):
+class Mutation(Struct, frozen=True):
     """`text` takes the place of the source's bytes from `start` to `end`."""
 
     start: int
@@ -56,7 +56,7 @@ class Change(Struct, frozen=True):
     def applied(self, source: bytes) -> bytes:
         return source[: self.start] + self.text + source[self.end :]
 
-    def overlaps(self, other: "Change") -> bool:
+    def overlaps(self, other: "Mutation") -> bool:
         return self.start < other.end and other.start < self.end
 
     def lines(self, source: bytes) -> tuple[int, str, str]:

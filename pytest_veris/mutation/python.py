@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
-from .mistakes import COMPARISONS, NEAR_NAMES, NEEDLESS_CALLS, OPERATIONS, RESETS, Change, Mistake, other_numbers
+from .mistakes import COMPARISONS, NEAR_NAMES, NEEDLESS_CALLS, OPERATIONS, RESETS, Mistake, Mutation, other_numbers
 
 Placed = ast.expr | ast.stmt
 ATOMS = (ast.Name, ast.Constant, ast.Call, ast.Subscript, ast.Attribute, ast.List)
@@ -15,7 +15,7 @@ OPERATOR = re.compile(rb"#.*|([<>=!]=|//|[-+<>])")
 UNTOUCHED = (ast.Assert, ast.JoinedStr, ast.pattern, ast.Raise)
 
 
-def python_changes(source: bytes) -> list[Change]:
+def python_changes(source: bytes) -> list[Mutation]:
     """Raises SyntaxError."""
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(source)
@@ -27,7 +27,7 @@ class _PythonSource:
         self._source = source
         self._starts = [0, *accumulate(map(len, source.splitlines(keepends=True)))]
 
-    def within(self, parent: ast.AST) -> Iterator[Change]:
+    def within(self, parent: ast.AST) -> Iterator[Mutation]:
         for node in ast.iter_child_nodes(parent):
             if isinstance(node, UNTOUCHED) or self._is_idle(node):
                 continue
@@ -44,14 +44,14 @@ class _PythonSource:
             return False
         return self._source.count(node.name.encode()) == 1
 
-    def _statement(self, node: ast.stmt, parent: ast.AST) -> Iterator[Change]:
+    def _statement(self, node: ast.stmt, parent: ast.AST) -> Iterator[Mutation]:
         match node:
             case ast.If(test=test) if b"__name__" not in self._text(test):
                 yield self._change(test, b"False", Mistake.SPECIAL_CASE)
                 yield self._change(test, b"True", Mistake.CONDITION)
             case ast.While() if not any(isinstance(each, ast.Break | ast.Continue) for each in ast.walk(node)):
                 start = self._span(node)[0]
-                yield Change(start, start + len("while"), b"if", Mistake.STEP)
+                yield Mutation(start, start + len("while"), b"if", Mistake.STEP)
             case ast.AugAssign(op=op):
                 yield self._change(node, b"pass", Mistake.MODULUS if isinstance(op, ast.Mod) else Mistake.STEP)
             case ast.Expr(value=ast.Call(func=function)) if _name(function) not in ("print", "setrecursionlimit"):
@@ -62,7 +62,7 @@ class _PythonSource:
             case ast.Break() | ast.Continue():
                 yield self._change(node, b"pass", Mistake.STEP)
 
-    def _expression(self, node: ast.expr) -> Iterator[Change]:
+    def _expression(self, node: ast.expr) -> Iterator[Mutation]:
         match node:
             case _ if INFINITE.fullmatch(self._text(node)) and not isinstance(getattr(node, "ctx", None), ast.Store):
                 yield from (self._change(node, text, Mistake.INFINITY) for text in (b"(10**9)", b"(10**6)"))
@@ -85,7 +85,7 @@ class _PythonSource:
             case ast.Call():
                 yield from self._call(node)
 
-    def _call(self, node: ast.Call) -> Iterator[Change]:
+    def _call(self, node: ast.Call) -> Iterator[Mutation]:
         name, args = _name(node.func), [each for each in node.args if not isinstance(each, ast.Starred)]
         if name == "range" and 0 < len(args) == len(node.args):
             stop = args[len(args) > 1]
@@ -97,21 +97,21 @@ class _PythonSource:
             yield from (self._change(node, self._atom(kept), Mistake.STEP) for kept in args)
         elif name in NEAR_NAMES and isinstance(node.func, ast.Attribute):
             end = self._span(node.func)[1]
-            yield Change(end - len(name), end, NEAR_NAMES[name].encode(), Mistake.OPERATION)
+            yield Mutation(end - len(name), end, NEAR_NAMES[name].encode(), Mistake.OPERATION)
 
-    def _operator(self, left: ast.expr, right: ast.expr) -> Iterator[Change]:
+    def _operator(self, left: ast.expr, right: ast.expr) -> Iterator[Mutation]:
         for found in OPERATOR.finditer(self._source, self._span(left)[1], self._span(right)[0]):
             operator = (found[1] or b"").decode()
             for other in COMPARISONS.get(operator, ()):
-                yield Change(*found.span(), other.encode(), Mistake.COMPARISON)
+                yield Mutation(*found.span(), other.encode(), Mistake.COMPARISON)
             if operator in OPERATIONS:
-                yield Change(*found.span(), OPERATIONS[operator].encode(), Mistake.OPERATION)
+                yield Mutation(*found.span(), OPERATIONS[operator].encode(), Mistake.OPERATION)
 
-    def _change(self, node: Placed, text: bytes, mistake: Mistake) -> Change:
+    def _change(self, node: Placed, text: bytes, mistake: Mistake) -> Mutation:
         start, end = self._span(node)
         # As in `if(a)or b` and `1if a else 2`, a keyword may touch what is replaced.
         before, after = (b" " * self._source[at : at + 1].isalpha() for at in (start - 1, end))
-        return Change(start, end, before + text + after, mistake)
+        return Mutation(start, end, before + text + after, mistake)
 
     def _span(self, node: Placed) -> tuple[int, int]:
         assert node.end_lineno and node.end_col_offset is not None

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import PurePath
 
-from .mistakes import Change
+from .mistakes import Mutation
 
 SWITCH = "VERIS_MUTANTS"
 """The numbers of the changes that are on, each followed by a space."""
@@ -41,7 +41,7 @@ OPENING = re.compile(rb"(?:\s|//.*\n|/\*(?s:.*?)\*/)*+#\s*include\s*<.*>|")
 ALTERNATIVE = re.compile(rb"/\*veris (\d+)\*/.*?/\*veris\*/", re.DOTALL)
 
 
-def changes_of(source: bytes, grammar: str) -> list[Change]:
+def changes_of(source: bytes, grammar: str) -> list[Mutation]:
     """Raises SyntaxError, or ImportError without the extra."""
     if grammar == "python":
         from .python import python_changes
@@ -59,7 +59,7 @@ def switched_on(numbers: Collection[int]) -> dict[str, str]:
     return {SWITCH: "".join(f"{number} " for number in numbers) or "0 "}
 
 
-def schema(source: bytes, grammar: str, changes: Mapping[int, Change]) -> bytes:
+def schema(source: bytes, grammar: str, changes: Mapping[int, Mutation]) -> bytes:
     """Changes are numbered from 1, and none is fixed."""
     if grammar == "python":
         return PYTHON % (source, {0: (0, 0, b"")} | {n: (x.start, x.end, x.text) for n, x in changes.items()})
@@ -83,7 +83,7 @@ def blamed(text: bytes, name: str, complaints: str) -> set[int]:
     return on_them or {number for number, span in spans.items() if named & {span.start - 1, span.stop}}
 
 
-def _woven(source: bytes, changes: Mapping[int, Change], switches: bytes) -> bytes:
+def _woven(source: bytes, changes: Mapping[int, Mutation], switches: bytes) -> bytes:
     sites = defaultdict(list)
     for number, change in changes.items():
         sites[change.start, -change.end, change.form == "expression"].append(number)

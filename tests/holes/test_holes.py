@@ -12,10 +12,10 @@ from pytest_veris.formats.reading import read_package
 from pytest_veris.judge.jury.loaded import LoadedProblem
 from pytest_veris.modes.mutate.closing import close_holes
 from pytest_veris.modes.mutate.inputs import Inputs
+from pytest_veris.modes.mutate.jury import Jury, Probe
 from pytest_veris.modes.mutate.originals import Mutant, Original
-from pytest_veris.modes.mutate.panel import Panel, Probe
 from pytest_veris.modes.mutate.proof import Proofs
-from pytest_veris.mutation.mistakes import Change, Mistake
+from pytest_veris.mutation.mistakes import Mistake, Mutation
 
 pytestmark = pytest.mark.needs("gcc")
 
@@ -137,22 +137,22 @@ class Court:
 
     def __init__(self, package, environment):
         self.loaded = loaded = LoadedProblem(read_package(package.path / "p"), environment)
-        self.panel = panel = Panel(loaded)
+        self.jury = jury = Jury(loaded)
         self.originals = [
-            Original(each.name, loaded.tool(each.source, True), panel, environment.builder)
+            Original(each.name, loaded.tool(each.source, True), jury, environment.builder)
             for each in loaded.problem.submissions
         ]
-        self.proofs = Proofs(panel, Inputs(panel, None, 1, ()), self.originals, shrinking=0)
+        self.proofs = Proofs(jury, Inputs(jury, None, 1, ()), self.originals, shrinking=0)
 
     def probe(self, text, like="secret/2"):
         case = next(case for case in self.loaded.cases() if case.name == like)
-        return self.panel.answered(Probe(text, case), self.originals[0].program)[0]
+        return self.jury.answered(Probe(text, case), self.originals[0].program)[0]
 
     def convicts(self, code, probe):
         original = self.originals[0]
         original.mutate(1)
         at = original.source.index(b"abs(n)")
-        mutant = Mutant(original, 1, Change(at, at + len("abs(n)"), code.encode(), Mistake.STEP))
+        mutant = Mutant(original, 1, Mutation(at, at + len("abs(n)"), code.encode(), Mistake.STEP))
         assert original.build_alone(mutant)
         self.proofs.prove(mutant, probe)
         return mutant.state == "proved"
@@ -211,7 +211,7 @@ def test_a_case_is_added_only_where_it_fits_in(package, environment):
         return read_package(package.path / "p")
 
     court = Court(package.write({"p/problem.yaml": "type: scoring\n"}), environment)
-    close = partial(close_holes, [court.probe(b"-5\n")], court.panel, court.originals)
+    close = partial(close_holes, [court.probe(b"-5\n")], court.jury, court.originals)
     before, listed = files_in(package.path / "p"), read()
     with pytest.raises(SetupError, match="would change its scores"):
         close(read)

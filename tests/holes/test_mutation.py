@@ -9,7 +9,7 @@ from random import Random
 
 import pytest
 
-from pytest_veris.mutation.mistakes import Change, Mistake
+from pytest_veris.mutation.mistakes import Mistake, Mutation
 from pytest_veris.mutation.schemata import blamed, changes_of, schema, switched_on
 from pytest_veris.mutation.variation import Shape, Variation, numbers_in
 
@@ -154,7 +154,7 @@ def test_a_java_schema_switches_a_change_on(tmp_path):
 def test_the_change_that_does_not_compile_is_found():
     source = b"int main() {\n    return 1 + 2;\n}\n"
     at = source.index(b"1")
-    changes = {n: Change(at, at + 1, text, Mistake.STEP) for n, text in enumerate((b"0", b"unknown", b"3"), 1)}
+    changes = {n: Mutation(at, at + 1, text, Mistake.STEP) for n, text in enumerate((b"0", b"unknown", b"3"), 1)}
     text = b'#line 1 "a.c"\n' + (woven := schema(source, "c", changes))
     said = subprocess.run(["gcc", "-fsyntax-only", "-x", "c", "-"], input=text, capture_output=True).stderr
     assert blamed(woven, "a.c", said.decode()) == {2}

@@ -14,26 +14,26 @@ from pytest_veris.problem.cases import Case
 from pytest_veris.problem.model import Problem
 from pytest_veris.results.case import Verdict
 
+from .jury import Jury, Probe
 from .originals import Original
-from .panel import Panel, Probe
 
 LAST_NUMBER = re.compile(r"\d+(?=\D*$)")
 
 
 def close_holes(
-    probes: list[Probe], panel: Panel, trusted: list[Original], read: Callable[[], Problem]
+    probes: list[Probe], jury: Jury, trusted: list[Original], read: Callable[[], Problem]
 ) -> tuple[list[Path], list[str]]:
     """Returns the inputs that it wrote, and the problem's new warnings.
 
     Whether the format takes plain files is seen by reading the problem again.
     """
-    before, content = read(), panel.environment.content
+    before, content = read(), jury.environment.content
     listed = {case.name: case for case in before.cases}
-    present = {content(case.input) for case in panel.cases}
+    present = {content(case.input) for case in jury.cases}
     written = {}
     with ExitStack() as undo:
         for probe in probes:
-            with panel.as_case(probe) as case:
+            with jury.as_case(probe) as case:
                 if content(case.input) in present:
                     continue
             given, answer = _free_paths(listed[probe.like.name])
@@ -49,7 +49,7 @@ def close_holes(
         if before.scoring and _sums(after) != _sums(before):
             raise _by_hand("a further case would change its scores")
         for path, probe in written.items():
-            _confirm(replace(probe, like=added[path]), panel, trusted)
+            _confirm(replace(probe, like=added[path]), jury, trusted)
         undo.pop_all()
     return list(written), [warning for warning in after.warnings if warning not in before.warnings]
 
@@ -60,12 +60,12 @@ def _sums(problem: Problem) -> list[float]:
     return [round(sum(each.points for each in group.children if isinstance(each, Case)), 6) for group in groups]
 
 
-def _confirm(probe: Probe, panel: Panel, trusted: list[Original]) -> None:
+def _confirm(probe: Probe, jury: Jury, trusted: list[Original]) -> None:
     """The problem may have changed since the search."""
-    if not panel.is_valid(probe):
+    if not jury.is_valid(probe):
         raise SetupError("Nothing was added: the validators no longer accept one of the inputs. Search again.")
     for original in trusted:
-        if (verdict := panel.tried(original.program, probe).verdict) is not Verdict.AC and original.is_accepted():
+        if (verdict := jury.tried(original.program, probe).verdict) is not Verdict.AC and original.is_accepted():
             raise SetupError(
                 f"Nothing was added: {original.name} now gets {verdict} on one of the cases. Search again."
             )

@@ -18,7 +18,7 @@ from pytest_veris.modes.stress.trials import Trials
 from pytest_veris.mutation.variation import Shape, Variation, numbers_in
 from pytest_veris.problem.cases import Case
 
-from .panel import Panel, Probe
+from .jury import Jury, Probe
 
 Origin = Literal["varied", "enlarged", "generated"]
 SMALL, LARGEST_READ, FEWEST_PARENTS, MOST_STUDIED = 3000, 200_000, 8, 40
@@ -33,17 +33,17 @@ class Parent(Struct, frozen=True):
 
 
 class Inputs:
-    def __init__(self, panel: Panel, generators: Trials | None, seed: int, earlier: Iterable[Probe]) -> None:
-        self._panel, self._generators, self._seed = panel, generators, seed
+    def __init__(self, jury: Jury, generators: Trials | None, seed: int, earlier: Iterable[Probe]) -> None:
+        self._jury, self._generators, self._seed = jury, generators, seed
         self.has_generators = bool(generators)
         self._earlier, self._numbers = deque(earlier), count()
         self._lock = threading.Lock()
         self._parents: list[Parent] = []
         self._kept: deque[Parent] = deque(maxlen=MOST_KEPT)
         self._seen: set[int] = set()
-        files = {Path(file) for validator in panel.validators for file in validator.program.build.files}
-        files = {file for file in files if file.is_relative_to(panel.judge.problem.root)} | {
-            each.code.path for each in panel.validators
+        files = {Path(file) for validator in jury.validators for file in validator.program.build.files}
+        files = {file for file in files if file.is_relative_to(jury.judge.problem.root)} | {
+            each.code.path for each in jury.validators
         }
         short = (file for file in sorted(files) if file.is_file() and file.stat().st_size < LONGEST_VALIDATOR)
         self._bounds = numbers_in(b" ".join(file.read_bytes() for file in short))
@@ -63,7 +63,7 @@ class Inputs:
             if made and (key := hash((made[0].text, repr(made[0].like.validator_args)))) not in self._seen:
                 self._seen.add(key)
                 return made
-            self._panel.keep_time()
+            self._jury.keep_time()
         return None
 
     def keep(self, probe: Probe, shape: Shape | None) -> None:
@@ -90,8 +90,8 @@ class Inputs:
 
     def _study(self) -> list[Parent]:
         """The small cases, and a few large ones cut down."""
-        sizes = self._panel.sizes
-        cases = sorted((x for x in self._panel.cases if sizes[x.name] <= LARGEST_READ), key=lambda x: sizes[x.name])
+        sizes = self._jury.sizes
+        cases = sorted((x for x in self._jury.cases if sizes[x.name] <= LARGEST_READ), key=lambda x: sizes[x.name])
         cases = cases[: max(FEWEST_PARENTS, sum(sizes[case.name] <= SMALL for case in cases))]
         probes = [Probe(b"".join(cleaned(case.input)), self._secret(case)) for case in cases]
         self._seen.update(hash((probe.text, repr(probe.like.validator_args))) for probe in probes)
@@ -99,7 +99,7 @@ class Inputs:
         shared = Shape.of(Random(self._seed).sample(studied, len(studied))) if studied else None
         parents = []
         for probe in probes if shared else probes[:MOST_STUDIED]:
-            self._panel.keep_time()
+            self._jury.keep_time()
             shape = shared or Shape.of([probe.text]) or Shape.loose(probe.text)
             text = Variation(shape, (), Random(self._seed)).reduced(probe.text, SMALL)
             parents.append(Parent(replace(probe, text=text), shape))
@@ -107,6 +107,6 @@ class Inputs:
 
     def _secret(self, case: Case) -> Case:
         """A new case is no sample. The last group tends to allow the most."""
-        cases = self._panel.cases
+        cases = self._jury.cases
         is_fit = case.name and not case.is_sample
         return case if is_fit else next((each for each in reversed(cases) if not each.is_sample), cases[-1])

@@ -28,8 +28,8 @@ from pytest_veris.text import plural, some
 
 from .closing import close_holes
 from .inputs import Inputs
+from .jury import Jury, Probe
 from .originals import NotAcceptedError, Original
-from .panel import Panel, Probe
 from .saving import Shelf
 from .search import HoleSearch
 
@@ -68,17 +68,15 @@ class Inquiry:
         environment, shelf = self._context.environment, Shelf(self._subject.seen_at)
         self._context.console.progress(f"{self._label}: building its programs")
         builds = self._start_builds()
-        panel = Panel(self._loaded)
-        self._check_validators(panel)
+        jury = Jury(self._loaded)
+        self._check_validators(jury)
         folder = environment.cache.temporary()  # thousands of mutants would push everything else out of the cache
         try:
-            originals = self._originals(builds, panel, environment.builder.into(Cache(folder, folder)))
-            result = self._search(panel, originals, shelf) if self._settings.mutate else ItemResult(outcome="passed")
+            originals = self._originals(builds, jury, environment.builder.into(Cache(folder, folder)))
+            result = self._search(jury, originals, shelf) if self._settings.mutate else ItemResult(outcome="passed")
         finally:
             remove(folder)
-        return (
-            replace(result, warnings=[self._close(panel, originals, shelf)]) if self._settings.close_holes else result
-        )
+        return replace(result, warnings=[self._close(jury, originals, shelf)]) if self._settings.close_holes else result
 
     def _start_builds(self) -> dict[str, tuple[Future[Program], bool]]:
         """By name, with whether it is to be mutated."""
@@ -98,18 +96,18 @@ class Inquiry:
         own = build_solutions(sources, self._subject.seen_at, context) if sources else []
         return {context.label(path): (each, True) for path, each in zip(settings.solution, own, strict=True)} | builds
 
-    def _check_validators(self, panel: Panel) -> None:
-        case = min(panel.cases, key=lambda each: (each.is_sample, panel.sizes[each.name]))
-        for validator in panel.validators:
+    def _check_validators(self, jury: Jury) -> None:
+        case = min(jury.cases, key=lambda each: (each.is_sample, jury.sizes[each.name]))
+        for validator in jury.validators:
             if (result := validator.validate(validator.given(case))).verdict.is_failure:
                 raise SetupError(
                     f"A validator rejects the case {case.name}, so it cannot be trusted.\n{result.message}"
                 )
-        if all(panel.is_valid(Probe(text, case)) for text in NONSENSE):
+        if all(jury.is_valid(Probe(text, case)) for text in NONSENSE):
             raise SetupError("The validators accept nonsense, so they cannot vouch for a new input.")
 
     def _originals(
-        self, builds: dict[str, tuple[Future[Program], bool]], panel: Panel, builder: Builder
+        self, builds: dict[str, tuple[Future[Program], bool]], jury: Jury, builder: Builder
     ) -> list[Original]:
         """Those that work, the quickest first."""
         originals, seed = [], self._seed
@@ -118,10 +116,10 @@ class Inquiry:
                 reason = str(error).partition("\n")[0].rstrip(".") if error else "it does not compile"
                 self._left_out.append(f"{name} is left out: {reason}.")
                 continue
-            originals.append(original := Original(name, building.result(), panel, builder))
+            originals.append(original := Original(name, building.result(), jury, builder))
             if is_mutated and self._settings.mutate and (reason := original.mutate(seed)):
                 self._left_out.append(f"{name} is not mutated: {reason}.")
-        cases = sorted(panel.cases, key=lambda case: panel.sizes[case.name])
+        cases = sorted(jury.cases, key=lambda case: jury.sizes[case.name])
         first = [*cases[:FIRST_CASES], cases[len(cases) // 2]]
 
         def time_of(original: Original) -> float:
@@ -129,18 +127,18 @@ class Inquiry:
                 return sum(original.measure(case)[0] for case in first)
             return math.inf
 
-        times = dict(zip(originals, panel.environment.scheduler.map(time_of, originals), strict=True))
+        times = dict(zip(originals, jury.environment.scheduler.map(time_of, originals), strict=True))
         return sorted(originals, key=times.__getitem__)
 
     @property
     def _seed(self) -> int:
         return 1 if self._settings.seed is None else self._settings.seed
 
-    def _search(self, panel: Panel, originals: list[Original], shelf: Shelf) -> ItemResult:
+    def _search(self, jury: Jury, originals: list[Original], shelf: Shelf) -> ItemResult:
         seconds, shrink = self._settings.mutate or 0, self._settings.shrink
         self._require_mutants(originals)
-        inputs = Inputs(panel, self._generators(panel), self._seed, shelf.probes(self._loaded.cases()))
-        search = HoleSearch(panel, originals, inputs, SHRINKING * seconds if shrink is None else shrink)
+        inputs = Inputs(jury, self._generators(jury), self._seed, shelf.probes(self._loaded.cases()))
+        search = HoleSearch(jury, originals, inputs, SHRINKING * seconds if shrink is None else shrink)
         started = time.monotonic()
         search.run(seconds, lambda text: self._context.console.progress(f"{self._label}: {text}"))
         self._require_mutants(originals)
@@ -166,21 +164,21 @@ class Inquiry:
         if not any(each.mutants and not each.failure for each in originals):
             raise SetupError("\n".join(["There is no accepted solution to mutate.", *self._all_left_out(originals)]))
 
-    def _generators(self, panel: Panel) -> Trials | None:
+    def _generators(self, jury: Jury) -> Trials | None:
         loaded = self._loaded
         codes = [(case, case.recipe.generator) for case in loaded.problem.seeded if case.recipe]
         if not (calls := [(case, loaded.tool(code)) for case, code in codes if code]):
             return None
-        evaluator = Evaluator(panel.judge, Future())  # they only generate
-        return Trials(evaluator=evaluator, calls=calls, reference=None, answering=panel.judge, validators=[])
+        evaluator = Evaluator(jury.judge, Future())  # they only generate
+        return Trials(evaluator=evaluator, calls=calls, reference=None, answering=jury.judge, validators=[])
 
-    def _close(self, panel: Panel, originals: list[Original], shelf: Shelf) -> str:
+    def _close(self, jury: Jury, originals: list[Original], shelf: Shelf) -> str:
         if not self._subject.seen_at.is_dir():
             raise SetupError(f"{self._label} is no folder. Unpack it, and search there.")
-        panel.deadline, trusted = math.inf, [each for each in originals if not each.failure]
+        jury.deadline, trusted = math.inf, [each for each in originals if not each.failure]
         if not trusted:
             raise SetupError("\n".join(["No accepted solution can confirm an answer.", *self._all_left_out(originals)]))
-        written, warnings = close_holes(shelf.probes(self._loaded.cases()), panel, trusted, self._read)
+        written, warnings = close_holes(shelf.probes(self._loaded.cases()), jury, trusted, self._read)
         if not written:
             return f"{self._label} has no case to add. --veris-mutate=SECONDS looks for some."
         added = f"Added {plural(len(written), 'case')}: {some([self._context.label(path) for path in written])}."

@@ -13,12 +13,12 @@ from msgspec.structs import replace
 from pytest_veris.files.cache import file_digest
 from pytest_veris.files.cleaning import cleaned
 from pytest_veris.judge.build import Builder, Program
-from pytest_veris.mutation.mistakes import Change
+from pytest_veris.mutation.mistakes import Mutation
 from pytest_veris.mutation.schemata import GRAMMARS, blamed, changes_of, schema, switched_on
 from pytest_veris.problem.cases import Case
 from pytest_veris.results.case import Verdict
 
-from .panel import Panel
+from .jury import Jury
 
 SLOWER, SLACK = 2, 0.05
 """A mutant may take so many times as long as its original, and so many seconds more."""
@@ -34,7 +34,7 @@ class NotAcceptedError(Exception):
 class Mutant(Struct, eq=False):
     original: "Original"
     number: int
-    change: Change
+    change: Mutation
     state: Literal["undecided", "caught", "survived", "proved", "broken"] = "undecided"
     schema: Program | None = None
     alone: Program | None = None
@@ -62,8 +62,8 @@ class Switched(Program):
 
 
 class Original:
-    def __init__(self, name: str, program: Program, panel: Panel, builder: Builder) -> None:
-        self.name, self.program, self._panel, self._builder = name, program, panel, builder
+    def __init__(self, name: str, program: Program, jury: Jury, builder: Builder) -> None:
+        self.name, self.program, self._jury, self._builder = name, program, jury, builder
         path = program.source.path
         files = [each for each in path.rglob("*") if program.language.owns(each)] if path.is_dir() else []
         self.file = max(files, key=lambda each: each.stat().st_size, default=path)
@@ -94,8 +94,8 @@ class Original:
     def measure(self, case: Case) -> tuple[float, str]:
         """Its time, and the digest of its output. Raises NotAcceptedError."""
         if case.name not in self._runs and not self.failure:
-            with self._panel.environment.scratch.file() as output:
-                result = self._panel.run(self.program, case, output=output)
+            with self._jury.environment.scratch.file() as output:
+                result = self._jury.run(self.program, case, output=output)
                 if result.verdict.is_failure:
                     self.failure = f"it gets {result.verdict} on {case.name}"
                 else:
@@ -108,27 +108,27 @@ class Original:
     def is_accepted(self) -> bool:
         """On every case."""
         with suppress(NotAcceptedError):
-            for case in sorted(self._panel.cases, key=self.cost):
+            for case in sorted(self._jury.cases, key=self.cost):
                 self.measure(case)
         return not self.failure
 
     def cost(self, case: Case) -> float:
         if case.name in self._runs:
             return self._runs[case.name][0] + OVERHEAD
-        return (self.start_up or OVERHEAD) * (1 + self._panel.sizes[case.name] / BYTES_PER_START)
+        return (self.start_up or OVERHEAD) * (1 + self._jury.sizes[case.name] / BYTES_PER_START)
 
     def passes(self, mutant: Mutant, seconds: float = math.inf, slack: float = SLACK) -> bool:
         """Run it on the cases that it has not met, for about so long: the cheap and deadly first."""
-        panel = self._panel
-        cases = [case for case in panel.cases if case.name not in mutant.passed]
-        for case in sorted(cases, key=lambda case: self.cost(case) / (0.2 + panel.kills[case.name])):
+        jury = self._jury
+        cases = [case for case in jury.cases if case.name not in mutant.passed]
+        for case in sorted(cases, key=lambda case: self.cost(case) / (0.2 + jury.kills[case.name])):
             if seconds <= 0:
                 return True
             took, right = self.measure(case)
             seconds -= took + OVERHEAD
-            verdict = panel.glance(mutant.program, case, SLOWER * took + slack, "" if mutant.alone else right)
+            verdict = jury.glance(mutant.program, case, SLOWER * took + slack, "" if mutant.alone else right)
             if verdict.is_failure:
-                panel.kills[case.name] += verdict is not Verdict.IE
+                jury.kills[case.name] += verdict is not Verdict.IE
                 mutant.state = "caught"
                 return False
             mutant.passed.add(case.name)
@@ -150,8 +150,8 @@ class Original:
             text = schema(self.source, grammar, {number: each.change for number, each in chosen.items()})
             program = self._build(text)
             if program.build.ok:
-                case = min(self._panel.cases, key=self.cost)
-                if not self._panel.run(Switched(program, []), case).verdict.is_failure:
+                case = min(self._jury.cases, key=self.cost)
+                if not self._jury.run(Switched(program, []), case).verdict.is_failure:
                     for each in chosen.values():
                         each.schema = program
                 return
@@ -160,10 +160,10 @@ class Original:
                 del chosen[number]
 
     def _build(self, text: bytes) -> Program:
-        source, panel = self.program.source, self._panel
+        source, jury = self.program.source, self._jury
         name = self.file.relative_to(source.path) if source.path.is_dir() else Path(self.file.name)
-        with panel.environment.scratch.file(text) as path:
+        with jury.environment.scratch.file(text) as path:
             overlay = {**source.overlay, name.as_posix(): path}
-            program = self._builder.build(replace(source, overlay=overlay, time_limit=min(60, panel.time_left)))
-        panel.keep_time()
+            program = self._builder.build(replace(source, overlay=overlay, time_limit=min(60, jury.time_left)))
+        jury.keep_time()
         return program

@@ -13,8 +13,8 @@ from pytest_veris.judge.build import Program
 from pytest_veris.results.case import Verdict
 
 from .inputs import Inputs, Origin
+from .jury import WRONG, Jury, Probe
 from .originals import Mutant, Original, Switched
-from .panel import WRONG, Panel, Probe
 
 PACK = 12
 TURN = 0.1
@@ -46,9 +46,9 @@ class Pack(Struct, eq=False):
 
 
 class Probing:
-    def __init__(self, panel: Panel, inputs: Inputs, originals: list[Original]) -> None:
+    def __init__(self, jury: Jury, inputs: Inputs, originals: list[Original]) -> None:
         """The first of `originals` that is trusted gives the answers."""
-        self._panel, self._inputs, self._originals = panel, inputs, originals
+        self._jury, self._inputs, self._originals = jury, inputs, originals
         self._packs = [Pack(each, []) for each in originals[1:]]
         self._lock = threading.Lock()
         self._validating = self._running = 0.0
@@ -95,7 +95,7 @@ class Probing:
 
         @functools.cache
         def is_valid() -> bool:
-            started, answer = time.monotonic(), self._panel.is_valid(probe)
+            started, answer = time.monotonic(), self._jury.is_valid(probe)
             self._validating += time.monotonic() - started
             self.valid += answer
             if answer:
@@ -115,20 +115,20 @@ class Probing:
         return [pack for pack in packs if pack.mutants or pack.original not in self.doubted]
 
     def _try(self, probe: Probe, packs: list[Pack], is_valid: Callable[[], bool]) -> None:
-        panel, reference = self._panel, next(each for each in self._originals if not each.failure)
-        usual = 2 * reference.cost(probe.like) if probe.like.name in panel.sizes else MOST_PATIENCE
-        answered, result = panel.answered(probe, reference.program, max(2 * LEAST_PATIENCE, usual))
+        jury, reference = self._jury, next(each for each in self._originals if not each.failure)
+        usual = 2 * reference.cost(probe.like) if probe.like.name in jury.sizes else MOST_PATIENCE
+        answered, result = jury.answered(probe, reference.program, max(2 * LEAST_PATIENCE, usual))
         if not answered:
             if result.verdict is Verdict.RE and reference not in self.doubted and is_valid():
                 self._doubt(reference, probe)
             return
         work = min(MOST_PATIENCE, LEAST_PATIENCE + SLOWEST_LANGUAGE * max(0, result.elapsed - reference.start_up))
-        with panel.as_case(answered) as case:
+        with jury.as_case(answered) as case:
             assert case.answer
             right = file_digest(case.answer)
             for pack in packs:
                 judge = functools.partial(
-                    panel.glance, case=case, seconds=2 * pack.original.start_up + work, right=right
+                    jury.glance, case=case, seconds=2 * pack.original.start_up + work, right=right
                 )
                 started, verdict = time.monotonic(), judge(pack.program)
                 # The accepted solutions together get as much time as two packs.

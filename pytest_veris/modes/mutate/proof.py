@@ -11,8 +11,8 @@ from pytest_veris.results.case import CaseResult, Verdict
 from pytest_veris.shrink.shrinker import shrink
 
 from .inputs import Inputs
+from .jury import WRONG, Jury, Probe
 from .originals import Mutant, Original
-from .panel import WRONG, Panel, Probe
 
 REPEATS = 5
 """A program that reads stray memory or the clock may fail only sometimes."""
@@ -36,8 +36,8 @@ class Dissent(Struct):
 
 
 class Proofs:
-    def __init__(self, panel: Panel, inputs: Inputs, originals: list[Original], shrinking: float) -> None:
-        self._panel, self._inputs, self._originals, self._shrinking = panel, inputs, originals, shrinking
+    def __init__(self, jury: Jury, inputs: Inputs, originals: list[Original], shrinking: float) -> None:
+        self._jury, self._inputs, self._originals, self._shrinking = jury, inputs, originals, shrinking
         self.exhibits: list[Exhibit] = []
         self.dissents: list[Dissent] = []
 
@@ -62,14 +62,14 @@ class Proofs:
         return None
 
     def fails(self, mutant: Mutant, probe: Probe) -> bool:
-        return self._panel.tried(mutant.program, probe, self._patience(mutant.original, probe)).verdict in WRONG
+        return self._jury.tried(mutant.program, probe, self._patience(mutant.original, probe)).verdict in WRONG
 
     def examine(self, doubted: Original, probe: Probe) -> None:
         """Record a disagreement, if there is one."""
         if any(doubted in dissent.results for dissent in self.dissents):
             return
         for answerer in (each for each in self._trusted() if each is not doubted):
-            if answered := self._panel.answered(probe, answerer.program)[0]:
+            if answered := self._jury.answered(probe, answerer.program)[0]:
                 if self._steadily_wrong(doubted.program, answerer.program, answered) and doubted.is_accepted():
                     self._record(doubted, answerer, answered)
                 return
@@ -95,14 +95,14 @@ class Proofs:
         return PATIENCE + 2 * original.start_up + len(probe.text) / 1e6
 
     def _agreed(self, probe: Probe) -> Exhibit | None:
-        panel, trusted = self._panel, self._trusted()
-        answered = panel.answered(probe, trusted[0].program)[0]
-        if not answered or not panel.is_valid(answered):
+        jury, trusted = self._jury, self._trusted()
+        answered = jury.answered(probe, trusted[0].program)[0]
+        if not answered or not jury.is_valid(answered):
             return None
         answers = [answered.answer]
         for original in trusted:
-            with panel.as_case(answered) as case, panel.environment.scratch.file() as output:
-                verdict = panel.run(original.program, case, output=output).verdict
+            with jury.as_case(answered) as case, jury.environment.scratch.file() as output:
+                verdict = jury.run(original.program, case, output=output).verdict
                 if verdict is Verdict.AC:
                     answers.append(output.read_bytes())
             if verdict is not Verdict.AC and original.is_accepted():
@@ -122,15 +122,15 @@ class Proofs:
 
     def _steadily_wrong(self, wrong: Program, right: Program, probe: Probe) -> CaseResult | None:
         for _ in range(REPEATS):
-            result = self._panel.tried(wrong, probe)
-            if result.verdict not in WRONG or self._panel.tried(right, probe).verdict is not Verdict.AC:
+            result = self._jury.tried(wrong, probe)
+            if result.verdict not in WRONG or self._jury.tried(right, probe).verdict is not Verdict.AC:
                 return None
         return result
 
     def _record(self, doubted: Original, answerer: Original, probe: Probe) -> None:
-        panel = self._panel
+        jury = self._jury
         for candidate in (self._shrunk(probe, answerer, doubted.program), probe):
-            result = panel.is_valid(candidate) and self._steadily_wrong(doubted.program, answerer.program, candidate)
+            result = jury.is_valid(candidate) and self._steadily_wrong(doubted.program, answerer.program, candidate)
             if result and answerer.is_accepted():
                 self.dissents.append(dissent := Dissent(candidate, answerer, {doubted: result}))
                 for other in (each for each in self._trusted() if each not in (doubted, answerer)):
@@ -139,18 +139,18 @@ class Proofs:
                 return
 
     def _shrunk(self, probe: Probe, answerer: Original, wrong: Program) -> Probe:
-        panel, failing = self._panel, {probe.text: probe}
-        patience = self._patience(answerer, probe) + 2 * panel.tried(wrong, probe).elapsed
+        jury, failing = self._jury, {probe.text: probe}
+        patience = self._patience(answerer, probe) + 2 * jury.tried(wrong, probe).elapsed
 
         def still_fails(text: bytes) -> bool:
-            answered = panel.answered(replace(probe, text=text), answerer.program, patience)[0]
-            if answered and panel.tried(wrong, answered, patience).verdict in WRONG and panel.is_valid(answered):
+            answered = jury.answered(replace(probe, text=text), answerer.program, patience)[0]
+            if answered and jury.tried(wrong, answered, patience).verdict in WRONG and jury.is_valid(answered):
                 failing[text] = answered
             return text in failing
 
         def trial(texts: Sequence[bytes]) -> list[bool]:
             return list(map(still_fails, texts))
 
-        if not (seconds := min(self._shrinking, panel.time_left / 4)):
+        if not (seconds := min(self._shrinking, jury.time_left / 4)):
             return probe
         return failing[shrink(probe.text, self._inputs.samples, trial, validated=True, seconds=seconds).text]

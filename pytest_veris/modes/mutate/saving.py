@@ -12,8 +12,8 @@ from pytest_veris.problem.cases import Case
 from pytest_veris.results.case import CaseResult
 from pytest_veris.results.holes import Disagreement, Hole, MissingCase
 
+from .jury import Probe
 from .originals import Mutant
-from .panel import Probe
 from .proof import Dissent, Exhibit
 
 INDEX = "cases.json"

@@ -15,8 +15,8 @@ from pytest_veris.results.holes import MutantCounts
 from pytest_veris.text import plural
 
 from .inputs import Inputs
+from .jury import Jury, OutOfTimeError, Probe
 from .originals import MOST_IN_SCHEMA, Mutant, NotAcceptedError, Original
-from .panel import OutOfTimeError, Panel, Probe
 from .probing import Probing
 from .proof import Proofs
 
@@ -44,11 +44,11 @@ class Duty(Struct, eq=False):
 
 
 class HoleSearch:
-    def __init__(self, panel: Panel, originals: list[Original], inputs: Inputs, shrinking: float) -> None:
+    def __init__(self, jury: Jury, originals: list[Original], inputs: Inputs, shrinking: float) -> None:
         """`originals` come with the quickest first."""
-        self._panel, self.originals = panel, originals
-        self.probing = Probing(panel, inputs, originals)
-        self.proofs = Proofs(panel, inputs, originals, shrinking)
+        self._jury, self.originals = jury, originals
+        self.probing = Probing(jury, inputs, originals)
+        self.proofs = Proofs(jury, inputs, originals, shrinking)
         self._lock = threading.Lock()
         self._unbuilt = deque(
             switchable[start : start + MOST_IN_SCHEMA]
@@ -74,16 +74,16 @@ class HoleSearch:
         ]
 
     def run(self, seconds: float, progress: Callable[[str], None]) -> None:
-        panel, scheduler = self._panel, self._panel.environment.scheduler
-        panel.deadline = min(panel.deadline, time.monotonic() + seconds)
-        workers = [scheduler.submit(self._work, panel.deadline - LAST_PART * seconds) for _ in range(scheduler.jobs)]
+        jury, scheduler = self._jury, self._jury.environment.scheduler
+        jury.deadline = min(jury.deadline, time.monotonic() + seconds)
+        workers = [scheduler.submit(self._work, jury.deadline - LAST_PART * seconds) for _ in range(scheduler.jobs)]
         try:
             while len(wait(workers, PAUSE).not_done) == len(workers):
                 counts = self.counts()
                 tried = f"{counts.caught:,} of {plural(counts.made, 'mutant')} caught"
                 progress(f"{tried}, {plural(self.probing.tried, 'input')} tried, {plural(counts.proved, 'hole')}")
         finally:
-            panel.deadline = 0
+            jury.deadline = 0
         for worker in workers:
             worker.result()
 
@@ -95,7 +95,7 @@ class HoleSearch:
     def _work(self, last_call: float) -> None:
         with suppress(OutOfTimeError):
             while not self._is_over():
-                self._panel.keep_time()
+                self._jury.keep_time()
                 is_late = time.monotonic() > last_call
                 duties = sorted(
                     self._duties, key=lambda x: (is_late and not x.concludes, (x.spent + x.at_work) / x.share)

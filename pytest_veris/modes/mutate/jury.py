@@ -36,7 +36,7 @@ class Probe(Struct, frozen=True, eq=False):
     answer: bytes = b""
 
 
-class Panel:
+class Jury:
     """Its methods may be called from any thread, and raise OutOfTimeError after the deadline."""
 
     def __init__(self, loaded: LoadedProblem) -> None:
