@@ -10,7 +10,8 @@ def problems(run: RunResult) -> dict[str, list[SolutionResult]]:
     """Without the solutions of which nothing was run, and without packages' submissions."""
     found: dict[str, list[SolutionResult]] = {}
     for solution in run.solutions:
-        if not solution.name and (solution.results or solution.complete):
+        is_broken = solution.build and not solution.build.ok
+        if not solution.name and (solution.results or solution.complete or is_broken):
             found.setdefault(solution.data or "?", []).append(solution)
     return dict(sorted(found.items(), key=lambda pair: pair[0] == "?"))
 

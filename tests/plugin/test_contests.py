@@ -76,6 +76,12 @@ def test_a_contest_under_xdist_and_again_with_lf(two):
     assert [each["build"]["cached"] for each in two.judge(".").report["solutions"]] == [True, True]
 
 
+def test_a_selected_solution_that_does_not_compile_is_in_the_table(two):
+    text = two.write({"b/sol.py": "print("}).judge(".", "-k", "py").text
+    assert "2 problems · 2 solutions" in text
+    assert "partial run  compile error" in text
+
+
 def test_the_current_folder_is_searched_and_not_its_parent(two, monkeypatch):
     monkeypatch.chdir("a")
     result = two.run("--veris-solution=.", "--veris-json=../report.json")
