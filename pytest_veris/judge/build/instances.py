@@ -28,7 +28,7 @@ class Instances:
                 if all(_state(path) == state for path, state in made[1].items()):
                     return made[0]
             remove(made[0])
-        folder = self._cache.temporary()
+        folder = self._cache.temporary() / "copy"  # it is dated long ago, and other runs evict drafts that look old
         ignored = shutil.ignore_patterns(f"{OWN_PREFIX}*")
         shutil.copytree(self._original, folder, True, ignored, _copy, dirs_exist_ok=True)
         self._made[threading.get_ident()] = folder, dict(_survey(folder))
