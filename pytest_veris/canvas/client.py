@@ -10,7 +10,7 @@ from pytest_veris.errors import SetupError
 from pytest_veris.skeleton.model import Notice
 
 from .connection import Connection, Refused, decode
-from .shapes import Assignment, Attachment, CanvasSubmission, Comment, Course, Group, UploadSlot, User
+from .shapes import Assignment, Attachment, CanvasGroup, CanvasSubmission, Comment, Course, UploadSlot, User
 
 PAUSES = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
 MAX_FILE_BYTES = 1 << 30
@@ -51,9 +51,9 @@ class Client(Connection):
     def record(self, assignment: Assignment, user: int) -> CanvasSubmission:
         return self.get(CanvasSubmission, self.address(f"{assignment.path}/submissions/{user}", include=INCLUDE))[0]
 
-    def groups(self, assignment: Assignment) -> list[Group]:
+    def groups(self, assignment: Assignment) -> list[CanvasGroup]:
         """The course's list needs no right to manage groups, as that of a group set does."""
-        groups = self.pages(list[Group], f"courses/{assignment.course_id}/groups")
+        groups = self.pages(list[CanvasGroup], f"courses/{assignment.course_id}/groups")
         return [group for group in groups if group.group_category_id == assignment.group_category_id]
 
     def members(self, group: int) -> set[int]:

@@ -54,7 +54,7 @@ class User(msgspec.Struct, frozen=True):
     name: str | None = None
 
 
-class Group(msgspec.Struct, frozen=True):
+class CanvasGroup(msgspec.Struct, frozen=True):
     """Work that was submitted with no group has a group without an id."""
 
     id: int | None = None
@@ -87,7 +87,7 @@ class CanvasSubmission(msgspec.Struct, frozen=True):
     grade_matches_current_submission: bool | None = None
     attachments: tuple[Attachment, ...] = ()
     user: User | None = None
-    group: Group = Group()  # As of the last submission, grade or comment. The student may have moved since.
+    group: CanvasGroup = CanvasGroup()  # As of the last submission, grade or comment. The student may have moved since.
     submission_comments: tuple[Comment, ...] = ()
     all_submissions: tuple["CanvasSubmission", ...] = ()
 
