@@ -152,11 +152,11 @@ def test_a_compiled_generator_can_tell_from_its_own_name_that_it_is_one(generate
     assert contents(generated("{data: {a: v.c}}", {"generators/v.c": source}))["secret/a"] == ("1\n", "2\n")
 
 
-def test_an_edit_redoes_only_what_it_touches(generated, tmp_path):
-    log = tmp_path / "log"
+def test_an_edit_redoes_only_what_it_touches(generated, tmp_path, monkeypatch):
+    monkeypatch.setenv("LOG", str(log := tmp_path / "log"))  # nothing is remembered of a script that names a path
     files = {
-        "generators/echo.sh": f'echo "made $1" >> {log.as_posix()}; echo "$1"\n',
-        "submissions/accepted/right.sh": f'read n; echo "answered $n" >> {log.as_posix()}; echo $((2 * n))\n',
+        "generators/echo.sh": 'echo "made $1" >> "$LOG"; echo "$1"\n',
+        "submissions/accepted/right.sh": 'read n; echo "answered $n" >> "$LOG"; echo $((2 * n))\n',
     }
     generated("{data: {a: echo.sh 2, b: echo.sh 3}}", files)
     log.write_text("")
