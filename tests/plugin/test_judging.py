@@ -186,6 +186,9 @@ def test_a_solution_inside_a_package_is_judged_by_it(project, solution):
 
 
 def test_a_stress_test_does_not_write_into_a_package(project):
-    project.write({"sol.py": "", "problem.yaml": "name: P"}).cases({1: ("", "")}, "data/secret")
-    result = project.run("--veris-solution=sol.py", "--veris-generator=sol.py", "--veris-data=data")
-    assert (result.ret, "would add cases to this problem package" in result.text) == (4, True)
+    project.write({"p/sol.py": "assert 0", "p/problem.yaml": "name: P", "gen.py": "print(1)"})
+    project.cases({1: ("", "")}, "p/data/secret")
+    before = sorted((project.path / "p").rglob("*"))
+    project.run("--veris-solution=p/sol.py", "--veris-generator=gen.py", "--veris-shrink=0").assert_outcomes(failed=1)
+    assert sorted((project.path / "p").rglob("*")) == before
+    assert list(project.path.glob("stress/p/*.in"))
