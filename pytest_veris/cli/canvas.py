@@ -33,7 +33,7 @@ def main(argv: list[str]) -> int:
     options.pytest_args = rest
     try:
         if not (find_spec("httpx") and find_spec("tqdm")):
-            raise SetupError("Canvas needs the canvas extra: install pytest-veris[canvas].")
+            raise SetupError("Canvas needs the canvas extra: in your clone, pip install '.[canvas]'.")
         from pytest_veris.canvas.client import Client
 
         with closing(Client.from_environment(os.environ)) as client:

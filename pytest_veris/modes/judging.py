@@ -171,9 +171,7 @@ class JudgeMode(Mode):
     def _add_errors(self, result: SolutionResult) -> None:
         if result.errors:
             work = partial(ItemResult.of_text, "error", "IE: " + "\n".join(result.errors))
-            self.jobs.append(
-                Job(group=result.path, name=DATA_ITEM, work=work, timeout=0, is_chosen=not self.settings.case)
-            )
+            self.jobs.append(Job(group=result.path, name=DATA_ITEM, work=work, is_chosen=not self.settings.case))
 
     def _refuse_bad_requests(self) -> None:
         settings, problems = self.settings, [run.loaded.problem for run in self._runs.values()]

@@ -19,7 +19,7 @@ from pytest_veris.settings import Settings
 if TYPE_CHECKING:
     from pytest_veris.judge.evaluator import Evaluator
 
-LONGEST_BACKSTOP = 7 * 86400
+SHORTEST_BACKSTOP, LONGEST_BACKSTOP = 180, 7 * 86400
 
 
 class Console(Protocol):
@@ -77,7 +77,7 @@ class Job(Struct, kw_only=True, eq=False):
     name: str
     work: Callable[[], ItemResult]
     """Called on the main thread, in pytest's order. A JudgeError or a SetupError is an error of the item."""
-    timeout: float
+    timeout: float = SHORTEST_BACKSTOP
     """Seconds, for pytest-timeout, the backstop."""
     is_chosen: bool = True
     """The mode's own options keep it. pytest's options come after."""
@@ -131,7 +131,7 @@ class Mode:
 
 def backstop(seconds: float) -> float:
     """For work of so many seconds. It may wait for its neighbours' and a confirmation, on an overloaded machine."""
-    return min(180 + 60 * seconds, LONGEST_BACKSTOP)
+    return min(SHORTEST_BACKSTOP + 60 * seconds, LONGEST_BACKSTOP)
 
 
 def award(solution: SolutionResult, key: str, ending: Ending, fingerprint: str = "") -> None:

@@ -160,3 +160,9 @@ def test_any_yaml_is_read_or_refused_without_a_traceback(package, head, name, co
     files[name] += yaml.safe_dump(content)
     with contextlib.suppress(SetupError):
         assert len(by_name(package(files))) == 3
+
+
+def test_a_listed_problem_without_a_folder_is_named_once(package, project):
+    project.write({"problems.yaml": "- id: gone\n- id: a\n- id: b\n"})
+    warnings = [read_package(package(folder=name)).warnings for name in "ab"]
+    assert warnings == [["problems.yaml: these problems have no folder: gone"], []]

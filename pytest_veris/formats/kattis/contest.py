@@ -1,5 +1,6 @@
 """What a contest settles around its packages: the time limits, and in languages.yaml, the Python and the flags."""
 
+import os
 import re
 import shutil
 from fnmatch import fnmatchcase
@@ -13,6 +14,7 @@ from pytest_veris.errors import SetupError
 from pytest_veris.formats import domjudge
 from pytest_veris.problem.cases import Words
 from pytest_veris.problem.model import Problem, Submission, Timing
+from pytest_veris.text import some
 
 from .files import Files, Loader
 from .schema import Positive
@@ -57,20 +59,32 @@ class _Listed(Struct):
 
 
 def with_contest_limit(files: Files, timing: Timing) -> Timing:
-    limit, listing = domjudge.time_limit(files.root), files.root.parent / "problems.yaml"
+    limit, listed = domjudge.time_limit(files.root), _listed(files)
     if timing.contest:
         if limit and limit != timing.contest:
             text = f"its time limit of {timing.contest:g} s is used, but DOMjudge's file says {limit:g} s"
             files.warn(files.root / "problem.yaml", text)
         return timing
-    if not (timing.given or limit) and listing.is_file():
-        try:
-            listed = convert(yaml.load(listing.read_bytes(), Loader) or [], list[_Listed], strict=False)
-        except (yaml.YAMLError, ValidationError) as error:
-            files.warnings.append(f"{listing.name}: cannot be read for a time limit: {error}")
-        else:
-            limit = next((each.time_limit for each in listed if each.id == files.root.name), None)
+    if not (timing.given or limit):
+        limit = next((each.time_limit for each in listed if each.id == files.root.name), None)
     return replace(timing, contest=limit)
+
+
+def _listed(files: Files) -> list[_Listed]:
+    """The contest's problems. Of those that are there, the first warns of those that are not."""
+    listing = files.root.parent / "problems.yaml"
+    if not listing.is_file():
+        return []
+    try:
+        listed = convert(yaml.load(listing.read_bytes(), Loader) or [], list[_Listed], strict=False)
+    except (yaml.YAMLError, ValidationError) as error:
+        files.warnings.append(f"{listing.name}: cannot be read: {error}")
+        return []
+    names = [each.id for each in listed if each.id]
+    present = [name for name in names if os.path.isdir(listing.parent / name)]
+    if present[:1] == [files.root.name] and (missing := [name for name in names if name not in present]):
+        files.warnings.append(f"{listing.name}: these problems have no folder: {some(missing)}")
+    return listed
 
 
 def with_languages(files: Files, package: Problem) -> Problem:

@@ -44,7 +44,7 @@ class StressMode(Mode):
                 self._add_subject(subject)
             else:
                 skip = partial(ItemResult.of_text, "skipped", "none of its generator calls takes a seed")
-                self.jobs.append(Job(group=context.label(subject.seen_at), name="stress", work=skip, timeout=0))
+                self.jobs.append(Job(group=context.label(subject.seen_at), name="stress", work=skip))
         named = (settings.generator, settings.reference, settings.validator, settings.package)
         self.run.inputs += [str(path) for path in named if path]
 

@@ -143,15 +143,11 @@ class VerifyMode(Mode):
         try:
             problem = with_limits(read_package(root), self.settings)
         except SetupError as error:
-            self.jobs.append(
-                Job(group=name, name=CONFIGURATION, work=partial(ItemResult.of_text, "failed", error), timeout=0)
-            )
+            self.jobs.append(Job(group=name, name=CONFIGURATION, work=partial(ItemResult.of_text, "failed", error)))
             return 0
         problem = self._flags.applied(replace(problem, timing=as_verified(problem.timing)))
         package = self._packages[name] = PackageRun(seen_at, problem, self.context, self._skipped)
-        self.jobs += [
-            Job(group=name, name=item, work=partial(self._finish, name, item), timeout=0) for item in package.items
-        ]
+        self.jobs += [Job(group=name, name=item, work=partial(self._finish, name, item)) for item in package.items]
         return len(problem.cases) * (
             problem.timing.override or problem.timing.given or problem.timing.contest or CEILING
         )
