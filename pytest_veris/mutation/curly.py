@@ -25,12 +25,15 @@ DECLARATIONS = {"declaration", "field_declaration", "local_variable_declaration"
 NUMBERS = {"number_literal", "decimal_integer_literal", "decimal_floating_point_literal"}
 ATOMS = {*CALLS, *NUMBERS, "identifier", "parenthesized_expression", "subscript_expression", "array_access"}
 CONSTANT = {"template_argument_list", "enumerator", "switch_label", "bitfield_clause"}
+CONSTANT_FIELDS = {"array_declarator": "size", "case_statement": "value"}
+CONSTANT_FIELDS |= dict.fromkeys(("preproc_if", "preproc_elif"), "condition")
 UNTOUCHED = {"assert_statement", "static_assert_declaration", "throw_statement", "preproc_include", "comment"}
 BOILERPLATE = re.compile(rb"assert\b|\S*(?:sync_with_stdio|\.tie|\.exceptions)\b")
 PRINTS = re.compile(rb"(?:std::)?(?:cout|cerr|cin|printf|scanf|puts)\b|\S*\.print")
 NUMBER = re.compile(rb"(-?(?:0|[1-9][\d_']*))(\.\d*)?([eE][-+]?\d+)?([uUlLfFdD]*)")
 LARGEST = re.compile(rb"(?:INT|L?LONG)_MAX|(?:Integer|Long)\.MAX_VALUE|0x(?:3f){4,}\w*")
 WIDE = re.compile(rb"\b(?:long double|double|(?:unsigned )?long(?: long)?(?: int)?|u?int64_t|u?ll|[iu]64|__int128)\b")
+MACRO = re.compile(rb"#\s*define\s+(\w+)\(")
 LOOP_MACRO = re.compile(rb"#\s*define\s+(\w+)\(.*\)\s*for\b")
 
 Found = Iterator[tuple[Node, bytes, Mistake]]
@@ -46,7 +49,7 @@ class _CurlySource:
     def __init__(self, source: bytes, grammar: str) -> None:
         self._source, self._is_java = source, grammar == "java"
         self._false, self._true = (b"0", b"1") if grammar == "c" else (b"false", b"true")
-        self._loop_macros = set(LOOP_MACRO.findall(source))
+        self._macros, self._loop_macros = set(MACRO.findall(source)), set(LOOP_MACRO.findall(source))
 
     def changes(self, root: Node) -> Iterator[Mutation]:
         waiting = [(root, False)]
@@ -67,7 +70,7 @@ class _CurlySource:
             return b"constexpr" not in self._source[parent.start_byte : node.start_byte]
         if node.type in DECLARATIONS and re.match(rb"(?:static|constexpr|const [^=]*=[^a-zA-Z]*;)", self._text(node)):
             return False
-        field = {"array_declarator": "size", "case_statement": "value"}.get(parent.type)
+        field = CONSTANT_FIELDS.get(parent.type)
         return is_parent_run and node.type not in CONSTANT and not (field and node == parent.child_by_field_name(field))
 
     def _is_idle(self, node: Node) -> bool:
@@ -161,7 +164,8 @@ class _CurlySource:
         assigned = re.match(rb"(\w+)\s*=[^=]", text)
         # javac refuses a program that may read a variable before it is set.
         may_be_unset = self._is_java and assigned and re.search(rb"[\w\],] +%s *[;,]" % assigned[1], self._source)
-        if text == b";" or PRINTS.match(text) or may_be_unset or text.partition(b"(")[0].strip() in self._loop_macros:
+        is_macro = text.partition(b"(")[0].strip() in self._macros  # it may declare a variable, or open a loop
+        if text == b";" or PRINTS.match(text) or may_be_unset or is_macro:
             return
         is_reset = RESETS & set(re.findall(r"\w+", text.decode(errors="replace"))) or re.search(rb"\s=\s*0;", text)
         yield node, b"{}", Mistake.MODULUS if b"%=" in text else Mistake.RESET if is_reset else Mistake.STEP

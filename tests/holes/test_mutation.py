@@ -26,13 +26,17 @@ print("\xc3\xa9", best, total // 2 if n <= 7 else -n)
 C = b"""\
 #include <stdio.h>
 #define rep(i, n) for (int i = 0; i < (n); i++)
+#define declare(name, value) int name = value
 #define MAX 100005
 typedef long long ll;
 const ll INF = 1e18;
 int a[MAX];
 int unused(int x) { return x < 1; }
 int main() {
-    int n = 7, count = 0;
+    declare(n, 7);
+#if 1 < 2
+    int count = 0;
+#endif
     ll total = 0;
     for (int i = 0; i < n; i++) {
         count = 0;
