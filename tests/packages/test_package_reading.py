@@ -164,5 +164,6 @@ def test_any_yaml_is_read_or_refused_without_a_traceback(package, head, name, co
 
 def test_a_listed_problem_without_a_folder_is_named_once(package, project):
     project.write({"problems.yaml": "- id: gone\n- id: a\n- id: b\n"})
-    warnings = [read_package(package(folder=name)).warnings for name in "ab"]
+    roots = [package(folder=name) for name in "ab"]
+    warnings = [read_package(root).warnings for root in roots]
     assert warnings == [["problems.yaml: these problems have no folder: gone"], []]
