@@ -24,7 +24,7 @@ SLOWER, SLACK = 2, 0.05
 """A mutant may take so many times as long as its original, and so many seconds more."""
 OVERHEAD, BYTES_PER_START = 0.003, 50_000
 MOST_IN_SCHEMA, SCHEMA_ATTEMPTS = 400, 4
-EXTRA = "it takes the extra: pip install 'pytest-veris[mutate]'"
+EXTRA = 'it takes the extra; in a clone of veris, run pip install ".[mutate]"'
 
 
 class NotAcceptedError(Exception):
