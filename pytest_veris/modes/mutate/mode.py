@@ -37,7 +37,7 @@ class MutateMode(Mode):
             if reason:
                 self.run.left_out.setdefault(f"Not searched for holes, as {reason}", []).append(label)
                 skip = partial(ItemResult.of_text, "skipped", reason)
-                self.jobs.append(Job(group=label, name="holes", work=skip, timeout=0))
+                self.jobs.append(Job(group=label, name="holes", work=skip))
             else:
                 inquiry = Inquiry(subject, context, partial(self._read_again, subject), self._closing_command(label))
                 self.jobs.append(Job(group=label, name="holes", work=inquiry.run, timeout=timeout))
