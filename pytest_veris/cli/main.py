@@ -42,7 +42,8 @@ def main(argv: list[str] | None = None) -> int:
         return 2
     except BrokenPipeError:  # as in `veris show 1 input | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        # Any other command was cut short, and a verdict that was never reached is no pass.
+        return 0 if argv[:1] == ["show"] else 2
 
 
 def _judge(argv: list[str]) -> int:
