@@ -77,15 +77,22 @@ class _Bisection:
         expected = self._answer[number - 1 : number] if is_one_each else self._answer[len(before) : len(printed)]
         given = self._input(number - 1, number)
         # Code Jam numbers its answers.
-        expected = [re.sub(rb"^(Case #?)%d\b" % number, rb"\g<1>1", line) for line in expected]
+        expected, output = (
+            [re.sub(rb"^(Case #?)%d\b" % number, rb"\g<1>1", line) for line in lines]
+            for lines in (expected, printed[len(before) :])
+        )
+        fails_alone = bool(crash_alone) or (bool(expected) and not self._is_accepted(given, alone, expected))
+        # Alone it gives a third result, so it is more likely an item that depends on those before it.
+        if fails_alone and not crash_alone and alone != output:
+            return None
         return FailingTest(
             number=number,
             count=count,
             line=2 + sum(test.count(b"\n") for test in self._tests[: number - 1]),
             input=_shown([given]),
             expected=_shown(expected),
-            output=_shown(printed[len(before) :]),
-            fails_alone=bool(crash_alone) or (bool(expected) and not self._is_accepted(given, alone, expected)),
+            output=_shown(output),
+            fails_alone=fails_alone,
         )
 
     def _fails(self, count: int) -> bool:

@@ -94,3 +94,16 @@ def test_any_failing_case_is_shrunk(project):
     assert done.returncode == 1 and saved.read_text().startswith("4\n") and len(saved.read_text().split()) == 5
     project.write({"brute.py": reading + "print(sum(a[:3]))"})
     assert b"the reference agrees with the solution" in project.veris("shrink", "40").stdout
+
+
+def test_the_items_of_one_test_are_not_taken_for_tests(project):
+    sums = "total = 0\nfor i in range(int(input())):\n    total += int(input())\n    print(total % 10)"
+    project.write({"sol.py": sums, "1.in": "4\n3\n4\n5\n6\n", "1.ans": "3\n7\n12\n18\n"})
+    result = project.judge("sol.py")
+    assert result.verdicts == {"1": "WA"} and "first to fail" not in result.text
+
+
+def test_a_numbered_output_is_shown_as_it_is_alone(project):
+    numbered = "for i in range(int(input())):\n    print(f'Case #{i + 1}:', min(int(input()), 6))"
+    project.write({"sol.py": numbered, "1.in": "2\n1\n7\n", "1.ans": "Case #1: 1\nCase #2: 7\n"})
+    assert "output    Case #1: 6" in project.judge("sol.py").text
