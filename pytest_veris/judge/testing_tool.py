@@ -1,6 +1,7 @@
 """Judging through a contest's testing tool, which starts the solution itself."""
 
 import math
+import os
 import re
 import shlex
 import sys
@@ -28,12 +29,14 @@ INPUT, SOLUTION = "{input}", "{solution}"
 TOOL_SECONDS, LAST_BYTES, LAST_LINES = 2, 8000, 6
 # Many tools exit with 0 whatever they find, and say it in words, among their copy of the dialogue.
 ECHO = re.compile(r"\W*(read|write|wrote|sent|sending|received|got)\b|\s*\[?[<>]", re.IGNORECASE)
+GOOD = r"\b(?:correct\w*|success\w*|accepted|passed|ok|ac)\b"
 COMPLAINT = re.compile(
     r"(?<!no )(?<!\b0 )(?:error\b|\b(?:wrong|incorrect|invalid|failed|failure|exceeded|too many|rejected|WA)\b)"
-    r"(?!: 0$)",
+    rf"(?!: 0$)|(?:\bnot|n't)(?: \w+){{0,2}} (?:{GOOD}|valid\b|right\b)|\bunsuccessful|\bis more than (?:the )?allowed",
     re.IGNORECASE,
 )
-PRAISE = re.compile(r"\b(?:correct|success\w*|accepted|passed|ok|ac)\b", re.IGNORECASE)
+PRAISE = re.compile(GOOD, re.IGNORECASE)
+TRACEBACK = re.compile(rb'Traceback \(most recent call last\):\s*(?:File "([^"]*)")?')
 
 
 class ToolEvaluator(Evaluator):
@@ -74,7 +77,8 @@ class ToolEvaluator(Evaluator):
             raise JudgeError(
                 f"the tool did not start the solution. {cure}\n{(output + stderr).decode(errors='replace')}"
             )
-        decision = _decide(run, output, ended, len(notes) == 2 * len(ended), limits, program)
+        complaints = _complaints(output, stderr, {program.source.path.name} - {self._tool.source.path.name})
+        decision = _decide(run, output, complaints, ended, len(notes) == 2 * len(ended), limits, program)
         if decision.verdict is Verdict.AC and case.checker_scores == "objective":
             decision = printed_score(said) or decision
         time = max((each.cpu for each, _ in ended), default=0.0)
@@ -113,16 +117,28 @@ def _noted(note: str, whole: Run) -> tuple[Run, bool]:
     return Run(int(status), float(cpu), 0, float(cpu), int(memory), 0, whole.stderr, ""), hung_up == "2"
 
 
+def _complaints(output: bytes, stderr: bytes, solution_files: set[str]) -> list[str]:
+    """The solution's standard error is mixed with the tool's, so there only a traceback from another file counts."""
+    raised_in = {Path(os.fsdecode(file)).name for file in TRACEBACK.findall(stderr)}
+    return [
+        *filter(COMPLAINT.search, _last_words(output)),
+        *_last_words(stderr)[-1:] * bool(raised_in - solution_files),
+    ]
+
+
 def _decide(
-    tool: Run, output: bytes, ended: list[tuple[Run, bool]], have_all_ended: bool, limits: Limits, program: Program
+    tool: Run,
+    output: bytes,
+    complaints: list[str],
+    ended: list[tuple[Run, bool]],
+    have_all_ended: bool,
+    limits: Limits,
+    program: Program,
 ) -> Decision:
     for run, was_given_up in ended:
         if failure := limit_verdict(run, limits) if was_given_up else run_verdict(run, limits, program):
             return failure
     said, grumbled = (_last_words(text) for text in (output, tool.stderr))
-    # The solution's own standard error is mixed with the tool's, so there only a traceback counts.
-    has_traceback = b"Traceback (most recent call last)" in tool.stderr
-    complaints = [*filter(COMPLAINT.search, said), *grumbled[-1:] * has_traceback]
     if complaints or (tool.status and not tool.stopped_by):
         return Decision(Verdict.WA, next(iter(complaints or grumbled[-1:] or said[-1:]), "the tool rejects it"))
     if tool.stopped_by == "time" and tool.idle > tool.cpu:

@@ -55,6 +55,22 @@ def test_a_tool_that_starts_the_solution_and_always_exits_with_0(project):
     assert "not the double" in result.text
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="such tools are refused there")
+@pytest.mark.parametrize(
+    ("words", "verdict"),
+    [
+        ("Your solution is not correct", "WA"),
+        ("It didn't finish successfully", "WA"),
+        ("4 queries, which is more than the allowed 3", "WA"),
+        ("Found a valid solution", "AC"),
+    ],
+)
+def test_a_tools_last_words_decide_and_the_solutions_traceback_does_not(project, words, verdict):
+    noisy = "import traceback\ntry: import absent\nexcept ImportError: traceback.print_exc()\n" + SOLUTIONS["right.py"]
+    project.write({"sol.py": noisy, "testing_tool.py": f"{STARTING_TOOL}    print({words!r})\n", "1.in": "4\n"})
+    assert verdicts(project.judge("sol.py", "--veris-tool=testing_tool.py")) == {"sol.py": [verdict]}
+
+
 @pytest.mark.parametrize(
     "options", [["--veris-tool=testing_tool.py 3"], ["--veris-interactor=testing_tool.py", "--veris-interactor-args=3"]]
 )
