@@ -74,11 +74,9 @@ class ToolEvaluator(Evaluator):
         said = (output + stderr).decode(errors="replace")
         if not notes:
             cure = f"Write {INPUT} and {SOLUTION} in --veris-tool where it takes them."
-            raise JudgeError(
-                f"the tool did not start the solution. {cure}\n{(output + stderr).decode(errors='replace')}"
-            )
-        complaints = _complaints(output, stderr, {program.source.path.name} - {self._tool.source.path.name})
-        decision = _decide(run, output, complaints, ended, len(notes) == 2 * len(ended), limits, program)
+            raise JudgeError(f"the tool did not start the solution. {cure}\n{said}")
+        solution_files = {program.source.path.name} - {self._tool.source.path.name}
+        decision = _decide(run, output, solution_files, ended, len(notes) == 2 * len(ended), limits, program)
         if decision.verdict is Verdict.AC and case.checker_scores == "objective":
             decision = printed_score(said) or decision
         time = max((each.cpu for each, _ in ended), default=0.0)
@@ -117,19 +115,10 @@ def _noted(note: str, whole: Run) -> tuple[Run, bool]:
     return Run(int(status), float(cpu), 0, float(cpu), int(memory), 0, whole.stderr, ""), hung_up == "2"
 
 
-def _complaints(output: bytes, stderr: bytes, solution_files: set[str]) -> list[str]:
-    """The solution's standard error is mixed with the tool's, so there only a traceback from another file counts."""
-    raised_in = {Path(os.fsdecode(file)).name for file in TRACEBACK.findall(stderr)}
-    return [
-        *filter(COMPLAINT.search, _last_words(output)),
-        *_last_words(stderr)[-1:] * bool(raised_in - solution_files),
-    ]
-
-
 def _decide(
     tool: Run,
     output: bytes,
-    complaints: list[str],
+    solution_files: set[str],
     ended: list[tuple[Run, bool]],
     have_all_ended: bool,
     limits: Limits,
@@ -139,6 +128,9 @@ def _decide(
         if failure := limit_verdict(run, limits) if was_given_up else run_verdict(run, limits, program):
             return failure
     said, grumbled = (_last_words(text) for text in (output, tool.stderr))
+    # The solution's standard error is mixed with the tool's, so there only a traceback from another file counts.
+    raised_in = {Path(os.fsdecode(file)).name for file in TRACEBACK.findall(tool.stderr)}
+    complaints = [*filter(COMPLAINT.search, said), *grumbled[-1:] * bool(raised_in - solution_files)]
     if complaints or (tool.status and not tool.stopped_by):
         return Decision(Verdict.WA, next(iter(complaints or grumbled[-1:] or said[-1:]), "the tool rejects it"))
     if tool.stopped_by == "time" and tool.idle > tool.cpu:
