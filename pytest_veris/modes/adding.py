@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from pytest_veris.errors import SetupError
+from pytest_veris.files.saving import save
 from pytest_veris.formats.reading import read_problem
 from pytest_veris.problem.cases import Case
 from pytest_veris.problem.model import Problem
@@ -50,8 +51,7 @@ def accept_output(context: Context, case: Case, output: bytes) -> tuple[Path, Pa
     if _is_taken(target):
         names = (target.with_name(f".{target.name}.{number}.bak") for number in count(1))
         aside = target.rename(next(path for path in names if not _is_taken(path)))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(output)
+    save(target, output)
     return target, aside
 
 

@@ -2,12 +2,12 @@
 
 import json
 import os
-from pathlib import Path
 
 import msgspec
 import pytest
 
 from pytest_veris.errors import SetupError
+from pytest_veris.files.saving import save
 from pytest_veris.modes.mode import Ending, Mode
 from pytest_veris.report import last_run
 from pytest_veris.report.json_report import json_report
@@ -78,7 +78,7 @@ class Conclusion:
 
             write_class_files(run, settings, self._mode.context.label)
         if settings.json:
-            _write(settings.json, json.dumps(json_report(run), indent=1).encode() + b"\n")
+            save(settings.json, json.dumps(json_report(run), indent=1).encode() + b"\n")
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
             from pytest_veris.report.markdown import step_summary
 
@@ -87,8 +87,3 @@ class Conclusion:
             ]
             with open(summary, "a", encoding="utf-8") as file:
                 file.write(step_summary(run, failures))
-
-
-def _write(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(data)

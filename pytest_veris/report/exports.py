@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pytest_veris.files.cache import file_digest
+from pytest_veris.files.saving import save
 from pytest_veris.results.case import Verdict
 from pytest_veris.results.gradebook import ClassResult, Grade, Student, output_of, plain
 from pytest_veris.results.run import RunResult
@@ -25,7 +26,7 @@ def write_class_files(run: RunResult, settings: Settings, label: Callable[[Path]
     assert run.graded
     for path, export in ((settings.csv, gradebook_csv), (settings.gradescope, gradescope_results)):
         if path and (data := export(run.graded)):
-            _write(path, data)
+            save(path, data)
         elif path:
             run.notes.append(f"{label(path)} was not written: this run does not settle the grades.")
     if settings.feedback and run.graded.is_settled:
@@ -97,18 +98,13 @@ def _with_pages(graded: ClassResult, folder: Path) -> ClassResult:
 
     grades = []
     for grade in graded.book.grades:
-        _write(path := folder / page_name(grade), feedback_page(graded, grade))
+        save(path := folder / page_name(grade), feedback_page(graded, grade))
         grades.append(replace(grade, feedback=str(path), feedback_digest=file_digest(path)))
     return replace(graded, book=replace(graded.book, grades=tuple(grades)))
 
 
 def _lateness(student: Student) -> str:
     return f"{student.seconds_late / 3600:.1f} hours" if student.seconds_late else "yes" * student.late
-
-
-def _write(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(data)
 
 
 def _inert(cell: str) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from pytest_veris.errors import JudgeError
+from pytest_veris.files.saving import save
 from pytest_veris.judge.run import MIB, Limits
 from pytest_veris.results.case import Build
 
@@ -126,8 +127,7 @@ class Program:
     def bring_files(self, folder: Path) -> None:
         """Put what it expects into its working folder."""
         for name, data in self._working_files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(data)
+            save(folder / name, data)
 
     def shorten(self, printed: bytes) -> bytes:
         """Its messages, with LF for CRLF, and without the cache's path before its files' names."""

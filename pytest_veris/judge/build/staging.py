@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pytest_veris.errors import SetupError
 from pytest_veris.files.cleaning import cleaned
+from pytest_veris.files.saving import save
 
 from . import entry, jvm
 from .program import EMPTY_LEVEL, Source
@@ -99,8 +100,7 @@ class Staged:
             home.chmod(0o755)  # a sandbox may run under another user
         for name, data in self.files.items():
             path = Path(os.path.normpath(home / name))
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data)
+            save(path, data)
             is_script = self._source.language.name == "executable" and name in self.own
             if is_script or os.access(self.originals[name], os.X_OK):
                 path.chmod(0o755)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from pytest_veris.errors import SetupError
 from pytest_veris.files.cache import digest
 from pytest_veris.files.directories import state_home
+from pytest_veris.files.saving import save
 from pytest_veris.problem.cases import Case
 from pytest_veris.results.case import CaseResult
 from pytest_veris.results.holes import Disagreement, Hole, MissingCase
@@ -80,8 +81,7 @@ class Shelf:
         return (self._folder / f"{stem}{suffix}").read_bytes()
 
     def _write(self, name: str, content: bytes) -> str:
-        (path := self._folder / name).parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        save(path := self._folder / name, content)
         return str(path)
 
 
