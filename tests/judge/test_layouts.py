@@ -119,7 +119,7 @@ def test_regex_matches_in_full(find, regex, names):
 def test_stronger_answer_wins_and_it_is_said_once(find):
     data = find("1.in 1.ans 1.out 2.in 2.ans 2.out")
     assert contents(data) == [("1.in", "1.ans"), ("2.in", "2.ans")]
-    assert data.notes == ["Ignored 1.out and 1 more like it: a file with a stronger name is the answer."]
+    assert data.notes == ["Ignored 1.out and 1 more like it: a name such as .ans is preferred to one such as .out."]
     assert contents(find(patterns=("*.in", "*.out"))) == [("1.in", "1.out"), ("2.in", "2.out")]
 
 
@@ -129,10 +129,11 @@ def test_two_strong_answers_have_to_agree(find):
         find({"1.ok": b"y"})
 
 
-def test_an_old_output_is_not_an_answer(find):
+def test_a_file_that_may_be_an_answer_or_an_old_output_is_an_error(find):
     data = find("1.in 1.ans 2.in 2.out")
     assert contents(data) == [("1.in", "1.ans"), ("2.in", None)]
-    assert "2.out" in data.notes[0]
+    assert [error.partition(",")[0] for error in data.errors] == ["2.out may be an answer or an old output"]
+    assert not find(needs_answers=False).errors
 
 
 def test_two_files_of_one_number_among_the_cases_are_named(find):

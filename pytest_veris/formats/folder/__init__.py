@@ -70,8 +70,9 @@ def problem_of(request: Request, root: Path, pairs: Pairs, others: Sequence[Case
     for path, answer in pairs.answers.items():
         if not request.selects(os.path.splitext(path)[0], names[path]):
             continue
-        if request.needs_answers and (suspect := pairs.suspects.get(path)):
-            unpaired[suspect] = f"may be the answer of the input beside it (say so with {PATTERNS})"
+        if request.needs_answers and path in pairs.suspects:
+            suspect, why = pairs.suspects[path]
+            unpaired[suspect] = why
         target = root / pairs.wanted[path] if path in pairs.wanted and path not in pairs.places else None
         answered = pairs.places.get(answer, root / answer) if answer else None
         given = pairs.places.get(path, root / path)
@@ -114,7 +115,7 @@ def _remarks(request: Request, pairs: Pairs) -> Iterator[str]:
     yield from pairs.remarks.values()
     if overruled := sorted(pairs.overruled.values()):
         more = f" and {len(overruled) - 1} more like it" if len(overruled) > 1 else ""
-        yield f"Ignored {overruled[0]}{more}: a file with a stronger name is the answer."
+        yield f"Ignored {overruled[0]}{more}: a name such as .ans is preferred to one such as .out."
     is_alone = len(pairs.answers) == 1 and not (request.was_named or request.contest)
     for path, answer in pairs.answers.items():
         is_by_hand = answer and "/" not in answer and (is_alone or is_scratch(answer))

@@ -82,7 +82,8 @@ def _find_unmarked_pairs(pairs: Pairs, files: list[str], paired: set[str]) -> No
 def _find_unmarked_answers(pairs: Pairs, files: list[str], paired: set[str]) -> None:
     """`1.rez` beside a lone `1.in` is most likely its answer, so that input must not pass for unchecked."""
     lone = {os.path.splitext(path)[0]: path for path, answer in pairs.answers.items() if not answer}
+    why = f"may be the answer to the input beside it (say so with {PATTERNS})"
     for path in files if lone else ():
         stem, extension = os.path.splitext(path)
         if extension and stem in lone and not is_never_data(path) and not read_name(os.path.basename(path)):
-            pairs.suspects |= {} if path in paired or path in pairs.answers else {lone[stem]: path}
+            pairs.suspects |= {} if path in paired or path in pairs.answers else {lone[stem]: (path, why)}

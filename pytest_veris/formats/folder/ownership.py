@@ -40,7 +40,8 @@ def own_paths(request: Request, pairs: Pairs) -> tuple[Collection[str], list[str
     left = set(paths).difference(own)
     if solution.parent != request.root and not request.was_named:  # Its own folder has been read already.
         left = {path for path in left if not (request.root / path).is_relative_to(solution.parent)}
-    return own, [f"Left out, as other problems' and not {request.label(solution)}'s: {listed(left)}."] * bool(left)
+    note = f"Left out for {request.label(solution)}, as they belong to other problems: {listed(left)}."
+    return own, [note] * bool(left)
 
 
 def own_subfolder(request: Request, pairs: Pairs) -> str:

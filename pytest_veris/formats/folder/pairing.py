@@ -25,6 +25,10 @@ from .pairs import Pairs as Pairs
 
 TEMPLATE = re.compile(r"(.*/)?(makefile|manifest|requirements[^/]*|configure|[^/]*\.(h|c|py|pc|cmake|txt))\.in", re.I)
 ANSWER_MARKERS = {"in": "out", "input": "output", "inputs": "outputs", "i": "o", "inp": "out", "stdin": "stdout"}
+ANSWER_OR_OUTPUT = (
+    "may be an answer or an old output, since the answers beside it are named differently. "
+    "If it is an answer, rename it to match them. If not, delete it"
+)
 
 
 class _Answer(NamedTuple):
@@ -112,9 +116,7 @@ class _Pairing:
             if path in pairs.unpaired:
                 continue
             if answer and answer.role == WEAK_ANSWER and _may_be_one_problem(path, answer.path, strong):
-                pairs.remarks[path] = (
-                    f"{answer.path} is not named like the answers beside it, so it is taken for an old output."
-                )
+                pairs.suspects[path] = (answer.path, ANSWER_OR_OUTPUT)
                 pairs.answers[path] = None
             elif answer:
                 pairs.answers[path] = examples[_folder(path)] = answer.path

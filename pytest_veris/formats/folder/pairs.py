@@ -18,8 +18,8 @@ class Pairs(Struct):
     """Each input's answer."""
     wanted: dict[str, str] = {}
     """For an input without an answer, the name that the answer would have."""
-    suspects: dict[str, str] = {}
-    """For an input without an answer, a file that may be its answer though no marker says so."""
+    suspects: dict[str, tuple[str, str]] = {}
+    """For an input without an answer, a file that may be its answer, and what to tell the user about it."""
     overruled: dict[str, str] = {}
     """For an input with two answers, the weaker."""
     remarks: dict[str, str] = {}
