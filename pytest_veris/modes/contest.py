@@ -10,12 +10,14 @@ from msgspec.structs import replace
 from pytest_veris.errors import JudgeError, SetupError
 from pytest_veris.formats import cph
 from pytest_veris.formats.folder import pairs_in
+from pytest_veris.formats.folder.doubts import rivals
 from pytest_veris.formats.folder.names import is_data_folder
 from pytest_veris.formats.request import NoCasesError
 from pytest_veris.formats.survey import Survey
 from pytest_veris.judge.jury.sources import canonical
 from pytest_veris.problem.cases import natural_key
 from pytest_veris.problem.model import Problem
+from pytest_veris.results.case import Verdict
 from pytest_veris.results.run import ItemResult
 from pytest_veris.results.solution import SolutionResult
 from pytest_veris.text import some
@@ -59,12 +61,30 @@ class ContestMode(JudgeMode):
             super().record(job, result)
 
     def conclude(self, ending: Ending) -> None:
+        self._doubt_strangers()
         super().conclude(ending)
         for mode in self._packages:
             mode.conclude(ending)
             self.run.packages += mode.run.packages
             self.run.solutions += mode.run.solutions
             self.run.notes += [note for note in mode.run.notes if note not in self.run.notes]
+
+    def _doubt_strangers(self) -> None:
+        """A source that the user did not name, and that passes no case, may not be meant for these cases at all."""
+        for run in self._runs.values():
+            result = run.result
+            has_passed = any(case.verdict is Verdict.AC for case in result.cases)
+            is_lost = result.failures and len(result.cases) == len(run.cases) and not has_passed
+            if not (is_lost and run.assignment.request.contest):
+                continue
+            sharing = [each.source.path for each in self._runs.values() if each.loaded is run.loaded]
+            if found := rivals(run.source.path, sharing, [case.input for case in run.cases]):
+                result.errors.append(
+                    f"{result.path} passes none of the cases that it shares with {some([x.name for x in found])}. "
+                    "If it is a wrong solution, name it on the command line for a verdict. "
+                    "If it is a helper or solves another problem, move it to tools/ or to a folder of its own."
+                )
+                self.run.notes.append(result.errors[-1])
 
     def _enter_all(self) -> None:
         for path in self.settings.solution:
