@@ -72,10 +72,10 @@ class ContestMode(JudgeMode):
     def _doubt_strangers(self) -> None:
         """A source that the user did not name, and that passes no case, may not be meant for these cases at all."""
         for run in self._runs.values():
-            result = run.result
+            result, request = run.result, run.assignment.request
             has_passed = any(case.verdict is Verdict.AC for case in result.cases)
             is_lost = result.failures and len(result.cases) == len(run.cases) and not has_passed
-            if not (is_lost and run.assignment.request.contest):
+            if not is_lost or not request.contest or request.was_named:
                 continue
             sharing = [each.source.path for each in self._runs.values() if each.loaded is run.loaded]
             if found := rivals(run.source.path, sharing, [case.input for case in run.cases]):
