@@ -1,6 +1,7 @@
 """Whose cases are whose."""
 
 import gzip
+import json
 import random
 from pathlib import Path
 
@@ -225,3 +226,23 @@ def test_the_one_source_of_a_problem_is_not_taken_for_a_helper(tmp_path, environ
     write(tmp_path, "d/test.py", b"import subprocess\nsubprocess.run(input())")
     mode = contest_of(tmp_path, environment, "a/1 b/test.py b/1 c/check_sum.py c/tests/1 d/1 e/validate_input.py e/1")
     assert [*mode._runs] == ["a/sol.cpp", "b/test.py", "c/check_sum.py"]
+
+
+def test_a_freely_named_source_that_passes_no_case_is_not_called_wrong(project):
+    right, other = "print(input())", "print('other', input())"
+    sources = {"flat/maze.py": right, "flat/knights.py": other, "boxes/boxes.py": right, "boxes/simulation.py": other}
+    sources |= {"boxes/alice.py": "input(); print(1)", "boxes/greedy.py": other, "boxes/boxes2.py": other}
+    project.write(sources | {"p/mine_sweeper.py": other, "p/brute.py": right})
+    for folder in ("flat/test", "boxes/samples", "p"):
+        project.cases({1: ("1", "1"), 2: ("2", "2")}, folder)
+
+    def verdicts(*paths):
+        assert project.veris(*paths, "--json=report.json").returncode == 1
+        report = json.loads((project.path / "report.json").read_text())
+        return {Path(each["path"]).stem: each["verdict"] for each in report["solutions"]}, " ".join(report["notes"])
+
+    found, notes = verdicts(".")
+    assert [name for name in found if found[name] == "IE"] == ["simulation", "knights"]
+    assert [name for name in found if found[name] == "WA"] == ["alice", "boxes2", "greedy", "mine_sweeper"]
+    assert "flat/knights.py passes none of the cases that it shares with maze.py" in notes
+    assert verdicts("flat/knights.py", "flat/maze.py")[0] == {"knights": "WA", "maze": "AC"}
