@@ -20,6 +20,9 @@ from .overrides import with_options
 
 Reader = Callable[[Request], Problem]
 NO_INPUT = ".no-input"
+PYTHON = (".py", ".py3")
+STARTS = re.compile(rb"subprocess|popen|os\.system|pexpect")
+CAN_FAIL = re.compile(rb"(?:exit|quit|SystemExit)\((?!0?\))|^\s*(?:assert|raise)\b", re.MULTILINE)
 TAKES_FILE = re.compile(rb"""["']-f["']""")
 READS_INPUT = re.compile(rb"\bsys\.stdin\b|(?<![\w.])input\(")
 
@@ -47,8 +50,8 @@ def _with_tool(context: Context, request: Request, read: Reader, path: Path, arg
     if sys.platform == "win32" or context.settings.sandbox == "on":
         raise SetupError("A testing tool that starts the solution cannot be used on Windows, or in the sandbox.")
     text = path.read_bytes()
-    wants_file = INPUT not in args and "-f" not in args and bool(TAKES_FILE.search(text)) and path.suffix == ".py"
-    takes_input = INPUT in args or wants_file or path.suffix != ".py" or bool(READS_INPUT.search(text))
+    wants_file = INPUT not in args and "-f" not in args and bool(TAKES_FILE.search(text)) and path.suffix in PYTHON
+    takes_input = INPUT in args or wants_file or path.suffix not in PYTHON or bool(READS_INPUT.search(text))
     problem = with_options(_read(context, request, read, path, args, takes_input), context.settings)
     has_inputs = problem.cases[0].input.name != NO_INPUT
     words = (*("-f", INPUT) * (wants_file and has_inputs), *args, *[SOLUTION] * (SOLUTION not in args))
@@ -74,5 +77,11 @@ def _read(context: Context, request: Request, read: Reader, program: Path, args:
 
 def _is_code_jams(path: Path) -> bool:
     """Its tools have Kattis's name, but they start no program: they talk on their own standard streams."""
-    is_named_so = path.suffix == ".py" and "testing_tool" in path.stem
-    return is_named_so and not re.search(rb"subprocess|popen|os\.system|pexpect", path.read_bytes())
+    if path.suffix not in PYTHON or "testing_tool" not in path.stem or STARTS.search(text := path.read_bytes()):
+        return False
+    if not CAN_FAIL.search(text):
+        raise SetupError(
+            f"{path.name} starts no solution, so its exit code has to give the verdict, but it always exits with 0.\n"
+            "Make it call sys.exit(1) for a wrong solution, or say how it is called with --veris-protocol."
+        )
+    return True
