@@ -1,7 +1,13 @@
+import json
 import sys
 
 import pytest
 
+from pytest_veris.errors import JudgeError
+from pytest_veris.files.cache import content_digest, digest
+from pytest_veris.judge.check.tool_words import Words
+from pytest_veris.judge.run import Run
+from pytest_veris.judge.tool_verdict import Ending, tool_verdict
 from pytest_veris.results.case import Verdict
 from pytest_veris.results.objective import ScoredCase, Scores
 
@@ -56,19 +62,83 @@ def test_a_tool_that_starts_the_solution_and_always_exits_with_0(project):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="such tools are refused there")
+def test_a_tools_last_words_decide_and_the_solutions_do_not(project):
+    endings = {
+        "Your solution is not correct": "WA",
+        "It didn't finish successfully": "WA",
+        "4 queries, which is more than the allowed 3": "WA",
+        "Found a valid solution": "AC",
+        "Queries used: 3": "AC",
+        "Better luck next time": "IE",
+        "Gut gemacht": "IE",
+    }
+    noisy = "import sys, traceback\ntry: import absent\nexcept ImportError: traceback.print_exc()\n"
+    tool = f"{STARTING_TOOL}        else: print({[*endings]}[number])\n"
+    project.write({"sol.py": f"{noisy}print('Success.', file=sys.stderr)\n{SOLUTIONS['right.py']}", "tool.py": tool})
+    project.write({f"{number}.in": f"{number}\n" for number in range(len(endings))})
+    result = project.judge("sol.py", "--veris-tool=tool.py")
+    assert verdicts(result) == {"sol.py": [*endings.values()]} and "--veris-tool-accepts" in result.text
+    told = project.judge("sol.py", "--veris-tool=tool.py", "--veris-tool-accepts=Gut gemacht", "-k", "5 or 6")
+    assert verdicts(told) == {"sol.py": ["WA", "AC"]}
+
+
+def ending(text):
+    """A leading ! stands for exit code 1."""
+    run = Run(int(text.startswith("!")), 0, 0, 0, 0, 0, b"", "")
+    return Ending(run, Words.of(text.encode().splitlines()), text)
+
+
 @pytest.mark.parametrize(
-    ("words", "verdict"),
+    ("said", "for_nonsense", "accepts", "verdict"),
     [
-        ("Your solution is not correct", "WA"),
-        ("It didn't finish successfully", "WA"),
-        ("4 queries, which is more than the allowed 3", "WA"),
-        ("Found a valid solution", "AC"),
+        ("Write: wrong\n[*] OK: Caught all. Queries: 3", "Bad", None, "AC"),
+        ("Read: 3\nUsed 3 queries, limit is 9.\nProgram exit code: 0", "Bad", None, "AC"),
+        ("Used 10 queries, limit is 9.", "Bad", None, "IE"),
+        ("Queries used: 3", "Queries used: 0", None, "IE"),
+        ("Success.", "Success.", None, "IE"),
+        ("Nope", "!", None, "IE"),
+        ("Nope\n> 5\nExit code: 0", "!", None, "IE"),
+        ("Got 5, expected 7", "Bad", None, "IE"),
+        ("Correct: 3 of 5", "Bad", None, "IE"),
+        ("Correct: False", "Bad", None, "IE"),
+        ("Correct. But too slow", "Bad", None, "IE"),
+        ("Success.\nThat is over budget", "Bad", None, "IE"),
+        ("Wrong guess\nSuccess.", "Bad", None, "IE"),
+        ("Found a valid solution\nError: extra data", "Bad", None, "WA"),
+        ("Wrong guesses: 3\nWell done", "Bad", "Well done", "AC"),
+        ("Well done\nError: extra data", "Bad", "Well done", "WA"),
+        ("That is not correct", "Bad", "correct", "WA"),
+        ("0 of 5 were bad", "Bad", "0 of 5", "AC"),
+        ("10 of 5 were bad", "Bad", "0 of 5", "WA"),
+        ("Done", "Done", "Done", "IE"),
+        ("Judge prints: 5", "!", "0", "AC"),
+        ("Judge prints: 5", "Bad", "0", "IE"),
+        ("!Success.", "!", None, "WA"),
     ],
 )
-def test_a_tools_last_words_decide_and_the_solutions_traceback_does_not(project, words, verdict):
-    noisy = "import traceback\ntry: import absent\nexcept ImportError: traceback.print_exc()\n" + SOLUTIONS["right.py"]
-    project.write({"sol.py": noisy, "testing_tool.py": f"{STARTING_TOOL}    print({words!r})\n", "1.in": "4\n"})
-    assert verdicts(project.judge("sol.py", "--veris-tool=testing_tool.py")) == {"sol.py": [verdict]}
+def test_ac_needs_a_sign_that_nonsense_does_not_get(said, for_nonsense, accepts, verdict):
+    try:
+        got = tool_verdict(ending(said), lambda: ending(for_nonsense), accepts, is_over=True).verdict
+    except JudgeError:
+        got = "IE"
+    assert got == verdict
+
+
+def test_best_scores_follow_what_the_checker_needs(project, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(project.path / ".state"))
+    check = "import rules\ndef check(input, output, answer):\n    return int(output) * rules.WEIGHT"
+    project.write({"check.py": check, "rules.py": "WEIGHT = 100", "sol.py": "print(input())", "1.in": "3\n"})
+    source, given = (content_digest(project.path / name) for name in ("check.py", "1.in"))
+    stored = f".state/pytest-veris/best-scores-1/{digest([source], False)}.json"
+    project.write({stored: json.dumps({digest(given, ()): 500})})
+
+    def earlier_best():
+        result = project.judge("sol.py", "--veris-objective=max", "--veris-checker=check.py")
+        return result.report["objectives"][0]["cases"][0]["earlier_best"]
+
+    assert earlier_best() == 500
+    project.write({"rules.py": "WEIGHT = 1"})
+    assert earlier_best() is None
 
 
 @pytest.mark.parametrize(
