@@ -45,6 +45,7 @@ OPTIONS = (
     Option("interactor", "PATH", JUDGING, "the program that the solution talks to"),
     Option("interactor_args", "ARGS", (SOLUTION,), "further arguments for the interactor, which then needs no input"),
     Option("tool", "PROGRAM", (SOLUTION,), "a contest's testing tool, with any arguments; it starts the solution"),
+    Option("tool_accepts", "WORDS", (SOLUTION,), "what the tool prints only for a right solution; 0 for exit code 0"),
     Option("objective", "max|min", (SOLUTION,), "the checker's score is any number; compare it with the best so far"),
     Option("seeds", "N", (SOLUTION,), "how many inputs the generator makes for an objective (default: 100)"),
     Option("protocol", "kattis|testlib|cms|cms-fifo|sio2|codejam", JUDGING, "how a checker or interactor is called"),

@@ -58,6 +58,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     interactor_args: tuple[str, ...] = ()
     tool: tuple[str, ...] = ()
     """An absolute path, and arguments."""
+    tool_accepts: str | None = None
     objective: str | None = None
     seeds: int | None = None
     protocol: str | None = None

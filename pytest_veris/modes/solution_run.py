@@ -50,7 +50,7 @@ class SolutionRun:
         if self._tool:
             from pytest_veris.judge.testing_tool import ToolEvaluator
 
-            return ToolEvaluator(self._judge, building, self._tool)
+            return ToolEvaluator(self._judge, building, self._tool, context.settings.tool_accepts)
         return (AnswerWriter if context.settings.write_answers else Evaluator)(self._judge, building)
 
     def finish(self, number: int, case: Case) -> ItemResult:

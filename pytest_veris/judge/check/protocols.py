@@ -15,6 +15,7 @@ from pytest_veris.results.case import Decision, Verdict
 
 from .credit import of_share, usual_full
 from .objective import printed_score
+from .tool_words import COMPLAINT
 
 PRINTED = ".stdout"
 MESSAGE_BYTES = 16 * 1024
@@ -115,6 +116,8 @@ def _sio2(reply: Reply) -> Decision | None:
 def _code_jam(reply: Reply) -> Decision | None:
     if reply.status not in (0, 1) or "JUDGE_ERROR" in reply.stderr:
         return None
+    if not reply.status and COMPLAINT.search(last := reply.stderr.rpartition("\n")[2]):
+        raise JudgeError(f"the tool exits with 0, which accepts the solution, but its last words are {last!r}")
     return Decision(Verdict.WA if reply.status else Verdict.AC, reply.stderr)
 
 
