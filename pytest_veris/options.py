@@ -61,6 +61,7 @@ OPTIONS = (
     Option("package", "PATH", BUILDING, "a problem package, a zip of one, or a folder of many"),
     Option("rejudge", "", ANY, "ignore remembered results"),
     Option("strict", "", (PACKAGE,), "fail on a package's warnings too"),
+    Option("all_cases", "", (PACKAGE,), "run each submission on every case, to see all that catch it"),
     Option(
         "skip_language", "NAME", (PACKAGE, *SEARCHING), "leave out a package's programs in this language", repeats=True
     ),

@@ -74,6 +74,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     package: Path | None = None
     rejudge: bool = False
     strict: bool = False
+    all_cases: bool = False
     skip_language: tuple[str, ...] = ()
     flags_for: tuple[str, ...] = ()
     generator: Path | None = None

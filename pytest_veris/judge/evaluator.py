@@ -19,6 +19,8 @@ CLEAR_MARGIN = 1.5
 """A time is clear of a limit if it is off by this factor, or by the format's own margin if that is more."""
 NEAR = 0.9
 
+Ends = Callable[[CaseResult], bool]
+
 
 class Evaluator:
     """`run` and `confirmed` may be called from any thread. The rest wait for tasks, so they are for one that is none.
@@ -62,13 +64,16 @@ class Evaluator:
         self._confirmed.add(self.key(case))
         return first if first.was_stopped and second.was_stopped else second
 
-    def queue(self, case: Case, scopes: Collection[str] = (), is_final: bool = False) -> None:
-        """Start the case ahead of need. A TLE gives up the later cases of its `scopes`, and stands if `is_final`."""
+    def queue(self, case: Case, scopes: Collection[str] = (), ends: Ends | None = None, is_final: bool = False) -> None:
+        """Start the case ahead of need. If its result `ends` its `scopes`, their later cases are given up.
+
+        With `is_final`, a TLE stands unconfirmed.
+        """
         key = self.key(case)
-        if key in self.known and self.known[key].verdict is Verdict.TLE:
-            self._given_up.update(scopes)
-        elif key not in self.known and key not in self._running:
-            self._running[key] = self._scheduler.submit(self._run_unless_given_up, self.judge, case, scopes)
+        if key in self.known:
+            self._given_up.update(scopes if ends and ends(self.known[key]) else ())
+        elif key not in self._running:
+            self._running[key] = self._scheduler.submit(self._run_unless_given_up, self.judge, case, scopes, ends)
             self._confirmed.update([key] if is_final else [])
 
     def result(self, case: Case, is_decisive: bool) -> CaseResult:
@@ -93,6 +98,8 @@ class Evaluator:
         for key in void:
             del self.known[key]
             self._confirmed.discard(key)
+        if void:
+            self._given_up.clear()
         return bool(void)
 
     def remember(self, cases: Iterable[Case]) -> None:
@@ -118,10 +125,11 @@ class Evaluator:
         result = self.known[self.key(case)]
         return vetted(case, renamed(result, case) if self._cache else result)
 
-    def _run_unless_given_up(self, judge: Judge, case: Case, scopes: Collection[str]) -> CaseResult | None:
+    def _run_unless_given_up(
+        self, judge: Judge, case: Case, scopes: Collection[str], ends: Ends | None
+    ) -> CaseResult | None:
         if not self._given_up.isdisjoint(scopes):
             return None
         result = self.run(judge, case)
-        if result.verdict is Verdict.TLE:
-            self._given_up.update(scopes)
+        self._given_up.update(scopes if ends and ends(result) else ())
         return result

@@ -123,7 +123,7 @@ def test_a_checker_that_crashes_on_junk_fails(package, verify):
 def test_a_checker_that_crashes_is_an_error_and_no_rejection(package, verify):
     crashes = checker("assert output != '-1' or n != 9")
     package(cases(secret__z=9) | {"output_validator/check.py": crashes, "submissions/rejected/a.py": wrong_on(2, 9)})
-    result = verify("-k", "rejected")
+    result = verify("-k", "rejected", "--veris-all-cases")
     result.assert_outcomes(errors=1)
     assert result.solutions["rejected/a.py"]["verdict"] == "IE"
 

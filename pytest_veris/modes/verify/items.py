@@ -41,7 +41,7 @@ class Verification:
         self.validators = {code: name for code in codes if (name := self._language(code, False))}
         self.languages = {each: name for each in problem.submissions if (name := self._language(each.source, True))}
         runnable = [each for each, language in self.languages.items() if language not in skipped]
-        self._submissions = Submissions(self._loaded, runnable, context.is_worker)
+        self._submissions = Submissions(self._loaded, runnable, context.is_worker, context.settings.all_cases)
         self._audits = {name: (needed, Once(queue)) for name, needed, queue in self._list_audits()}
         self._bounding = self._submissions.bounding("lower", "upper")
         self._wanted: list[Submission] = []

@@ -134,6 +134,8 @@ class VerifyMode(Mode):
     def conclude(self, ending: Ending) -> None:
         self.run.packages = [package.concluded() for package in self._packages.values() if package.has_results]
         self.run.solutions = [solution for package in self.run.packages for solution in package.submissions]
+        if any(0 < len(each.results) < len(each.case_names) for each in self.run.solutions):
+            self.run.notes.append("Some submissions stopped once they had failed. --veris-all-cases runs the rest.")
         if any(case.cached for solution in self.run.solutions for case in solution.results.values()):
             self.run.notes.append("Some results are remembered from earlier runs. --veris-rejudge runs everything.")
 

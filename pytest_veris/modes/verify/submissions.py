@@ -1,5 +1,6 @@
 """Judging a package's submissions: first those that give the time limit, then all under that limit."""
 
+import functools
 import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
@@ -14,14 +15,16 @@ from pytest_veris.judge.evaluator import CLEAR_MARGIN, Evaluator
 from pytest_veris.judge.jury.loaded import LoadedProblem, Once
 from pytest_veris.judge.result_cache import Results
 from pytest_veris.judge.run.scheduler import as_done
-from pytest_veris.problem.cases import Case, Group, Words
+from pytest_veris.problem.cases import Case
 from pytest_veris.problem.expectations import Violation, legacy_warning, violations
-from pytest_veris.problem.model import DEFAULT_TIME_LIMIT, Submission
+from pytest_veris.problem.model import DEFAULT_TIME_LIMIT, Problem, Submission
 from pytest_veris.problem.scoring import grade
 from pytest_veris.problem.timing import Judged, derive, slowest_in_time, stated
 from pytest_veris.results.case import Build, CaseResult, Verdict
 from pytest_veris.results.package import TimeLimit
 from pytest_veris.results.solution import GroupScores
+
+from .stopping import Stopping
 
 T = TypeVar("T")
 CEILING = 60.0
@@ -47,7 +50,10 @@ class _Derivation(Struct, frozen=True):
 
 
 class Submissions:
-    def __init__(self, loaded: LoadedProblem, submissions: Iterable[Submission], is_worker: bool) -> None:
+    def __init__(
+        self, loaded: LoadedProblem, submissions: Iterable[Submission], is_worker: bool, runs_all: bool = False
+    ) -> None:
+        """Without `runs_all`, a submission stops once it is settled whether it does what is demanded."""
         self._loaded, self._problem = loaded, loaded.problem
         self.all = list(submissions)
         self._shared_run = os.environ.get("PYTEST_XDIST_TESTRUNUID") if is_worker else None
@@ -55,6 +61,7 @@ class Submissions:
         self._started: set[Submission] = set()
         self._assessments: dict[Submission, Assessment] = {}
         self._derivation = Once(lambda: self._shared("limit", _Derivation, self._derive))
+        self._stopping = functools.cache(lambda submission: Stopping(loaded, submission, runs_all))
         self._cases = Once(lambda: {case.name: case for case in loaded.cases()})
 
     def limit(self) -> TimeLimit:
@@ -69,7 +76,7 @@ class Submissions:
         for submission, evaluator in self._as_built(each for each in submissions if each not in self._started):
             self._started.add(submission)
             evaluator.known |= probed.get(submission.name, {})
-            self._queue(evaluator)
+            self._queue(submission)
 
     def assessment(self, submission: Submission) -> Assessment:
         """Raises SetupError if its compiler is missing."""
@@ -112,7 +119,7 @@ class Submissions:
             rules = [rule for rule in submission.expectations if rule.bound == "lower"]
             for case in cases:
                 if any(rule.covers(case.name) for rule in rules):
-                    evaluator.queue(case, ["probe"], is_final=True)  # one that reaches the ceiling ends them all
+                    evaluator.queue(case, ["probe"], lambda result: result.verdict is Verdict.TLE, is_final=True)
             probes[submission] = evaluator
         slowest = slowest_in_time(timing, self.timed((each, probe.results(cases)) for each, probe in probes.items()))
         probed = {submission.name: evaluator.known for submission, evaluator in probes.items()}
@@ -120,19 +127,17 @@ class Submissions:
             return _Derivation(TimeLimit(DEFAULT_TIME_LIMIT, "assumed"), probed)
         return _Derivation(TimeLimit(derive(timing, slowest.time), "derived"), probed)
 
-    def _queue(self, evaluator: Evaluator) -> None:
-        """Cases after a rejection still run, to show what they catch, but not after a TLE, which is slow."""
-        margin = max(self._problem.timing.above, CLEAR_MARGIN)
+    def _queue(self, submission: Submission) -> None:
+        evaluator, margin = self._evaluators[submission], max(self._problem.timing.above, CLEAR_MARGIN)
         evaluator.judge = replace(evaluator.judge, time=self.limit().seconds, margin=margin)
         evaluator.forget(lambda result: result.cached and not evaluator.is_clear(result))
-        for name, scopes in _with_scopes(self._problem.data):
-            evaluator.queue(self._cases()[name], scopes)
+        self._stopping(submission).queue(evaluator)
 
     def _judge(self, submission: Submission) -> Assessment:
         self.start([submission])
         evaluator, first = self._evaluators[submission], self._assess(submission)
         if not first.is_expected and evaluator.forget(lambda result: result.cached):
-            self._queue(evaluator)
+            self._queue(submission)
             first = self._assess(submission)
         evaluator.remember(self._loaded.cases() if first.is_expected else ())
         # What has to be in time gets no longer than it would in the contest.
@@ -146,7 +151,24 @@ class Submissions:
         return first
 
     def _assess(self, submission: Submission) -> Assessment:
-        evaluator, problem = self._evaluators[submission], self._problem
+        evaluator, problem, stopping = self._evaluators[submission], self._problem, self._stopping(submission)
+        cases = self._loaded.cases()
+        ran = evaluator.results(cases)
+        if stopping.leaves_gaps and (spared := [case for case in cases if case.name not in ran]):
+            stopping.try_briefly(evaluator, spared)
+            ran = evaluator.results(cases)
+            data = problem.data.mapped(lambda case: case if case.name in ran else None)
+            early = self._graded(submission, replace(problem, data=data))
+            # A case that breaks a rule settles it too, whereas a verdict that is still lacking may yet come.
+            is_settled = not early.violations or any(violation.case for violation in early.violations)
+            if is_settled and stopping.is_justified(early.results):
+                return early
+            for case in spared:
+                evaluator.queue(case)
+        return self._graded(submission, problem)
+
+    def _graded(self, submission: Submission, problem: Problem) -> Assessment:
+        evaluator = self._evaluators[submission]
         owners = {child.name: group.name for group in problem.data.groups() for child in group.children}
         decided: set[str] = set()
 
@@ -175,10 +197,3 @@ class Submissions:
                 return unpack(stored, kind)
             cache.write(key, pack(value := work()))
             return value
-
-
-def _with_scopes(group: Group, outer: Words = ()) -> Iterator[tuple[str, Words]]:
-    """The name of each case, with the groups that its rejection would end."""
-    scopes = (*outer, group.name) if group.stop_at_reject else ()
-    for child in group.children:
-        yield from _with_scopes(child, scopes) if isinstance(child, Group) else [(child.name, scopes)]

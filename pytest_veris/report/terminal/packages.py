@@ -23,7 +23,9 @@ def package_lines(package: PackageResult, style: Style) -> Iterator[str]:
         lines = _matrix(package, style, by_case=not package.is_scored)
         yield from lines if max(map(width_of, lines)) <= style.width else _matrix(package, style, by_case=False)
     timing = [[style.dim(title), *map(quoted, facts)] for title, *facts in margins(package)]
-    for rows in filter(None, (timing, [[quoted(name), _catchers(cases, style)] for name, cases in catches(package)])):
+    partial = {each.name for each in package.submissions if len(each.results) < len(each.case_names)}
+    caught = [[quoted(name), _catchers(cases, name in partial, style)] for name, cases in catches(package)]
+    for rows in filter(None, (timing, caught)):
         yield from ["", *table(rows, indent="  ")]
     for item, variables in package.variables.items():
         yield from ["", *_first(_bounds(item, variables, style), VARIABLES_SHOWN, "  ", style)]
@@ -72,5 +74,6 @@ def _cell(package: PackageResult, solution: SolutionResult, group: GroupOutline,
     return style.tint(f"{verdict} {figure:g}" if package.is_scored else f"{figure} {verdict}", verdict)
 
 
-def _catchers(cases: list[str], style: Style) -> str:
-    return f"{style.dim('caught only by' if len(cases) == 1 else 'caught by')} {quoted(some(cases, CATCHERS_SHOWN))}"
+def _catchers(cases: list[str], is_partial: bool, style: Style) -> str:
+    how = "first caught by" if is_partial else "caught only by" if len(cases) == 1 else "caught by"
+    return f"{style.dim(how)} {quoted(some(cases[:1] if is_partial else cases, CATCHERS_SHOWN))}"
