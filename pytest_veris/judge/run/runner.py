@@ -4,8 +4,8 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -97,10 +97,24 @@ class Runner:
         self._idle: list[Supervisor] = []
         self._busy: dict[int, Supervisor] = {}
         self._is_closed = False
+        self._thread = threading.local()
 
     def run(self, command: Command) -> Run:
         with copies_of(command):
-            return Run(**self._ask({"command": _plain(command)}))
+            return Run(**self._ask({"command": _plain(command) | {"may_fork": self.is_forking}}))
+
+    @contextmanager
+    def forking(self, is_on: bool = True) -> Iterator[None]:
+        """Meanwhile this thread's Python scripts may be forked. That is for searches: it never gives a verdict."""
+        was_on, self._thread.is_forking = self.is_forking, is_on
+        try:
+            yield
+        finally:
+            self._thread.is_forking = was_on
+
+    @property
+    def is_forking(self) -> bool:
+        return getattr(self._thread, "is_forking", False)
 
     def converse(
         self, solution: Command, interactor: Command, accepting_codes: Collection[int], recording: Recording = "whole"
@@ -139,7 +153,9 @@ class Runner:
         with self._lock:
             if self._is_closed:
                 raise JudgeError("the run was stopped")
-            supervisor = self._busy[thread] = self._idle.pop() if self._idle else Supervisor()
+            if (last := getattr(self._thread, "supervisor", None)) in self._idle:  # it has this thread's interpreters
+                self._idle.append(self._idle.pop(self._idle.index(last)))
+            supervisor = self._thread.supervisor = self._busy[thread] = self._idle.pop() if self._idle else Supervisor()
         try:
             reply = supervisor.ask(request)
         except BaseException as error:
