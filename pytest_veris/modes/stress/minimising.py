@@ -58,11 +58,16 @@ class Minimiser(Struct, frozen=True):
         if shrunk.text == self.original.input:
             return shrunk, self.original
         with scheduler.alone():
-            last = self.trials.run(shrunk.text)
-        return shrunk, last if last.result.verdict is self.original.result.verdict else None
+            last, is_invalid = self.trials.run(shrunk.text), self.trials.rejection(shrunk.text)
+        return shrunk, last if last.result.verdict is self.original.result.verdict and not is_invalid else None
 
     def _still_fails(self, trials: Trials, text: bytes) -> bool:
-        return not trials.rejection(text) and self._is_same(trials.run(text).result)
+        """Most inputs do not, and forked interpreters tell that sooner. Fresh ones have the last word."""
+        forks = trials.has_python and self.original.result.verdict in (Verdict.WA, Verdict.RE)
+        with trials.environment.runner.forking(forks):
+            if trials.rejection(text) or not self._is_same((trial := trials.run(text)).result):
+                return False
+        return not forks or self._is_same(trials.again(trial))
 
     def _is_same(self, result: CaseResult) -> bool:
         original = self.original.result

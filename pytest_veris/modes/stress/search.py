@@ -7,6 +7,8 @@ from contextlib import suppress
 from itertools import count
 from threading import Event, Lock
 
+from msgspec.structs import replace
+
 from pytest_veris.errors import JudgeError
 from pytest_veris.results.case import Verdict
 
@@ -15,6 +17,7 @@ from .trials import Trial, Trials
 PROGRESS_EVERY = 0.1
 SAMPLES, SAMPLE_BYTES = 40, 8 << 20
 INPUTS_COMPARED = 1000
+PASSES = (Verdict.AC, Verdict.UNCHECKED)
 
 
 class SeedSearch:
@@ -23,14 +26,18 @@ class SeedSearch:
         self.tried = 0
         self.invalid: list[int] = []
         """The seeds that failed, but whose inputs do not count."""
+        self.unsteady: list[int] = []
+        """The seeds that failed in a forked interpreter, and passed in a fresh one."""
         self.slowest: tuple[float, int | None] = (0.0, None)
         """The time and the seed, among the inputs that passed."""
         self.most_memory = 0
+        self._worst: dict[str, tuple[int, Trial]] = {}
         self._skips_invalid = skips_invalid
         self.samples: list[bytes] = []
         """The first inputs, to learn the format from."""
         self._trials = trials
-        self._scheduler = trials.environment.scheduler
+        self._scheduler, self._runner = trials.environment.scheduler, trials.environment.runner
+        self._forks = trials.has_python
         self._seeds: Iterator[int] = count(first_seed)
         self._failures: dict[int, Trial] = {}
         self._hashes: list[int] = []
@@ -55,6 +62,8 @@ class SeedSearch:
                 self._stop.set()
             for worker in workers:
                 worker.result()
+            if self._trials.has_python and not self._failures:
+                self._scheduler.submit(self._measure_afresh).result()
             while self._failures:
                 seed = min(self._failures)
                 if (
@@ -69,7 +78,7 @@ class SeedSearch:
         deadline = time.monotonic() + seconds
 
         def gather() -> None:
-            with suppress(JudgeError, OSError):
+            with suppress(JudgeError, OSError), self._runner.forking(self._forks):
                 while self._wants_samples and time.monotonic() < deadline:
                     self._study(trials.generate(next(self._seeds)))
 
@@ -82,22 +91,50 @@ class SeedSearch:
     def _work(self, deadline: float) -> None:
         while not self._stop.is_set():
             seed = next(self._seeds)
-            trial = (trials := self._trials.at(seed)).run(seed)
+            trial = self._try(self._trials.at(seed), seed)
             has_failed = trial.result.verdict is not Verdict.AC
-            is_invalid = has_failed and self._skips_invalid and trial.input and trials.rejection(trial.input)
+            is_invalid = has_failed and not self._note_failure(seed, trial)
             if trial.result.verdict is not Verdict.IE and not is_invalid:
                 self._study(trial.input)
             with self._lock:
                 self.tried += 1
                 if not has_failed:
-                    self.slowest = max((trial.result.time, seed), self.slowest, key=lambda pair: pair[0])
-                    self.most_memory = max(self.most_memory, trial.result.memory)
-            if is_invalid:
-                self.invalid.append(seed)
-            elif has_failed:
-                self._failures[seed] = trial
+                    self._note_pass(seed, trial)
             if self._failures or time.monotonic() >= deadline:
                 self._stop.set()
+
+    def _note_pass(self, seed: int, trial: Trial) -> None:
+        if trial.result.time >= self.slowest[0]:
+            self.slowest, self._worst["time"] = (trial.result.time, seed), (seed, trial)
+        if trial.result.memory > self.most_memory:
+            self.most_memory, self._worst["memory"] = trial.result.memory, (seed, trial)
+
+    def _note_failure(self, seed: int, trial: Trial) -> bool:
+        """Whether it counts."""
+        if self._skips_invalid and trial.input and self._trials.at(seed).rejection(trial.input):
+            self.invalid.append(seed)
+            return False
+        self._failures[seed] = trial
+        return True
+
+    def _try(self, trials: Trials, seed: int) -> Trial:
+        with self._runner.forking(forks := self._forks):
+            trial = trials.run(seed)
+        if not forks or trial.result.verdict is Verdict.AC:
+            return trial
+        fresh = trials.afresh(seed, trial)
+        if fresh.result.verdict is Verdict.AC:
+            # A failure that comes by chance would hardly ever come twice, so from now on the first has to count.
+            self._forks = False
+            self.unsteady += [seed] * (trial.result.verdict in (Verdict.WA, Verdict.RE))
+        return fresh
+
+    def _measure_afresh(self) -> None:
+        """A forked run's time and memory are estimates, on the high side. The worst are worth having exactly."""
+        worst, self.slowest, self.most_memory = dict(self._worst.values()), (0.0, None), 0
+        for seed, forked in worst.items():
+            trial = replace(forked, result=self._trials.at(seed).again(forked))
+            (self._note_pass if trial.result.verdict in PASSES else self._note_failure)(seed, trial)
 
     def _study(self, text: bytes) -> None:
         if len(self._hashes) < INPUTS_COMPARED:

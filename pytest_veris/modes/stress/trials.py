@@ -1,6 +1,8 @@
 """One input's way through the generator, the validator, the reference and the solution."""
 
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import Struct
@@ -50,6 +52,13 @@ class Trials(Struct, frozen=True, kw_only=True):
     @property
     def environment(self) -> Environment:
         return self.answering.environment
+
+    @property
+    def has_python(self) -> bool:
+        """Only then is there anything to fork."""
+        programs = [self.evaluator.building.result(), self.reference, *(program for _, program in self.calls)]
+        programs += [each.program for each in self.validators]
+        return any(program and program.language.name == "python" for program in programs)
 
     def hurried(self, solution_time: float, helper_time: float) -> "Trials":
         """The same trials, with less patience."""
@@ -108,10 +117,25 @@ class Trials(Struct, frozen=True, kw_only=True):
         except (JudgeError, OSError) as error:
             return Trial.spoilt(text, error)
 
+    def afresh(self, seed: int, forked: Trial) -> Trial:
+        """What fresh processes make of a failure. A generator may ignore its seed, so the input is tried too."""
+        trial = self.run(seed)
+        is_other = trial.result.verdict is Verdict.AC and forked.input and trial.input != forked.input
+        return self.run(forked.input) if is_other else trial
+
+    def again(self, trial: Trial) -> CaseResult:
+        """Run only the solution once more."""
+        with self._as_case(trial) as case:
+            return self.evaluator.run(self.evaluator.judge, case)
+
     def confirmed(self, trial: Trial) -> Trial:
-        with self.environment.scratch.file(trial.input) as path, self.environment.scratch.file(trial.answer) as answer:
-            case = replace(self._case(path), answer=None if trial.answer is None else answer)
+        with self._as_case(trial) as case:
             return replace(trial, result=self.evaluator.confirmed(trial.result, case, is_decisive=True))
+
+    @contextmanager
+    def _as_case(self, trial: Trial) -> Iterator[Case]:
+        with self.environment.scratch.file(trial.input) as path, self.environment.scratch.file(trial.answer) as answer:
+            yield replace(self._case(path), answer=None if trial.answer is None else answer)
 
     def _case(self, path: Path) -> Case:
         return replace(self.model or self.calls[0][0], name="", input=path, answer=None, recipe=None, shown_output=None)
