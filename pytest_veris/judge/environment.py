@@ -16,6 +16,7 @@ from pytest_veris.files.scratch import Scratch
 from .build import Builder, Program, Source
 from .build.languages import Language, Languages
 from .copies import Copies
+from .head_start import HeadStart
 from .outputs import Outputs
 from .run import Command, Limits, Runner
 from .run.launcher import LauncherBuild
@@ -27,17 +28,23 @@ if TYPE_CHECKING:
 
 class Environment:
     def __init__(
-        self, jobs: int, language_tables: Iterable[Path] = (), has_neighbours: bool = False, is_rejudging: bool = False
+        self,
+        jobs: int,
+        language_tables: Iterable[Path] = (),
+        has_neighbours: bool = False,
+        is_rejudging: bool = False,
+        runner: Runner | None = None,
     ) -> None:
         """`has_neighbours` says that other processes on this machine judge parts of the same run."""
         self.is_rejudging = is_rejudging
         self.content = functools.cache(content_digest)
-        self.languages = Languages(language_tables)
+        self._language_tables = list(language_tables)
         self.scratch = Scratch()
         self.cache = Cache(cache_home(), self.scratch.path())
-        self.runner = Runner()
+        self.runner = runner or Runner()
         self.scheduler = Scheduler(jobs, self.cache.root.parent / "neighbours.lock" if has_neighbours else None)
         self.builder = Builder(self.runner, self.scratch, self.cache, self.confine)
+        self._head_start = HeadStart(self.cache)
         self.copies = Copies(self.scratch)
         self._launcher = LauncherBuild(self.runner, self.cache)
         self.reopeners: set[Program] = set()
@@ -47,9 +54,18 @@ class Environment:
         self.outputs = Outputs()
         self.sandbox: Sandbox | None = None
 
+    @functools.cached_property
+    def languages(self) -> Languages:
+        return Languages(self._language_tables)
+
+    def build_ahead(self, key: str) -> None:
+        """Start the builds that the last run with this key asked for."""
+        self._head_start.begin(key, lambda source: self.scheduler.submit(self.builder.build, source))
+
     def build(self, source: Source) -> Future[Program]:
         """Start a build. Tasks that are submitted later may wait for it."""
-        return self.scheduler.submit(self.builder.build, source)
+        begun = None if self.sandbox else self._head_start.take(source)
+        return begun or self.scheduler.submit(self.builder.build, source)
 
     def command(
         self,
@@ -96,6 +112,7 @@ class Environment:
 
     def close(self, was_interrupted: bool = False) -> None:
         self.stop()
+        self._head_start.remember()
         self.scratch.close()
         self.cache.trim()
         if not was_interrupted:

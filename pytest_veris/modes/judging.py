@@ -2,6 +2,7 @@
 
 import difflib
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,7 @@ from pytest_veris.text import plural
 
 from .entrants import Assigner, Entrant, OwnProblem
 from .mode import Context, Ending, Job, Mode, award, backstop
+from .order import long_first, recall_times, remember_times
 from .solution_run import SolutionRun
 from .solutions import confine_solutions, time_limit
 
@@ -54,12 +56,17 @@ class JudgeMode(Mode):
         self.run.notes[:] = dict.fromkeys(self.run.notes)
 
     def start(self, jobs: Sequence[Job], ahead: bool) -> None:
-        cases = [(self._runs[job.group], self._cases[job]) for job in jobs if job in self._cases]
-        for run, case in cases:
-            run.first_case = run.first_case or case.name
+        cases: dict[SolutionRun, list[Case]] = defaultdict(list)
+        for job in filter(self._cases.__contains__, jobs):
+            cases[self._runs[job.group]].append(self._cases[job])
+        for run, own in cases.items():
+            run.first_case = run.first_case or own[0].name
         # Every build is queued before any case, so that no core waits for one.
-        for evaluator, case in [(run.evaluator, case) for run, case in cases if ahead]:
-            evaluator.queue(case)
+        for run, evaluator in [(run, run.evaluator) for run in cases if ahead]:
+            is_free = not run.assignment.context.settings.order
+            times = recall_times(self.environment.cache, run.assignment.key) if is_free else {}
+            for case in long_first(cases[run], times, self.environment.scheduler.jobs):
+                evaluator.queue(case)
 
     def record(self, job: Job, result: ItemResult) -> None:
         solution = self.solutions[job.group]
@@ -77,8 +84,9 @@ class JudgeMode(Mode):
         if self.settings.command:  # Nobody knows whether it is still the program that an earlier verdict was for.
             ending = replace(ending, last_verdicts={})
         for run in self._runs.values():
-            run.result.score = run.score()
+            run.result.score = None if ending.was_interrupted else run.score()
             award(run.result, run.assignment.key, ending)
+            remember_times(self.environment.cache, run.assignment.key, run.result)
         if scored := [run for run in self._runs.values() if run.assignment.context.settings.objective]:
             from .best_scores import compare
 

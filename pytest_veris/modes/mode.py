@@ -136,19 +136,16 @@ def backstop(seconds: float) -> float:
 
 def award(solution: SolutionResult, key: str, ending: Ending, fingerprint: str = "") -> None:
     """Give the solution its final verdict if this run was a full judging, and otherwise the one that stands."""
-    verdicts = []
-    for name in solution.case_names:
-        if name not in solution.results:
-            break
-        verdicts.append(solution.results[name].verdict)
+    verdicts = [case.verdict for case in solution.leading_cases()]
     verdict = final_verdict([*verdicts, *(Verdict.IE for case in solution.cases if case.verdict is Verdict.IE)])
-    is_decided = len(verdicts) == len(solution.case_names) or final_verdict(verdicts).is_failure
+    has_failed = final_verdict(verdicts).is_failure
+    is_decided = has_failed or len(verdicts) == len(solution.case_names)
     if solution.errors or (verdict is Verdict.IE and solution.build is None):
         verdict, is_decided = Verdict.IE, True
     if solution.build and not solution.build.ok:
         verdict, is_decided = Verdict.CE, True
     fingerprint = solution.build.version if solution.build else fingerprint
-    solution.complete = is_decided and not ending.is_filtered and not ending.was_interrupted
+    solution.complete = is_decided and not ending.is_filtered and (has_failed or not ending.was_interrupted)
     if solution.complete:
         ending.last_verdicts[key] = LastVerdict(verdict=verdict, fingerprint=fingerprint, score=solution.score)
     last = ending.last_verdicts.get(key)

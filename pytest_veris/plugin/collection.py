@@ -3,14 +3,12 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
 from functools import partial
 from pathlib import Path
 
 import pytest
 
-from pytest_veris.errors import JudgeError, SetupError
 from pytest_veris.formats.folder.markers import read_name
 from pytest_veris.modes.mode import Job, Mode
 from pytest_veris.options import CLASS
@@ -18,6 +16,7 @@ from pytest_veris.text import visible
 
 from .configuration import Configuration
 from .items import JobGroup, JobItem, group_id, id_part
+from .opening import usage_errors
 
 
 def take_ids_from_arguments(config: pytest.Config, configuration: Configuration) -> set[str]:
@@ -104,11 +103,3 @@ class JobCollection:
 def _may_not_run(item: pytest.Item) -> bool:
     """Such an item's work does not start until pytest asks for it."""
     return any(mark.name in ("skip", "skipif") or not mark.kwargs.get("run", True) for mark in item.iter_markers())
-
-
-@contextmanager
-def usage_errors() -> Iterator[None]:
-    try:
-        yield
-    except (SetupError, JudgeError) as error:
-        raise pytest.UsageError(visible(str(error))) from None

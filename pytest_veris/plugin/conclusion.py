@@ -28,7 +28,7 @@ class Conclusion:
     ) -> None:
         self._config, self._configuration, self._mode, self._results = config, configuration, mode, results
         self._cache = getattr(config, "cache", None)
-        self._is_filtered = is_narrowed or any(config.getoption(name, None) for name in FILTERS)
+        self.is_filtered = is_narrowed or any(config.getoption(name, None) for name in FILTERS)
 
     def conclude(self, session: pytest.Session, was_interrupted: bool) -> None:
         try:
@@ -58,7 +58,7 @@ class Conclusion:
             stored = msgspec.convert(self._cache.get(LAST_VERDICTS, {}) if self._cache else {}, dict[str, LastVerdict])
         except msgspec.ValidationError:
             stored = {}
-        ending = Ending(is_filtered=self._is_filtered, was_interrupted=was_interrupted, last_verdicts=dict(stored))
+        ending = Ending(is_filtered=self.is_filtered, was_interrupted=was_interrupted, last_verdicts=dict(stored))
         self._mode.conclude(ending)
         if self._cache and ending.last_verdicts != stored:
             self._cache.set(LAST_VERDICTS, msgspec.to_builtins(ending.last_verdicts))

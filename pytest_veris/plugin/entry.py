@@ -52,10 +52,13 @@ def pytest_configure(config: pytest.Config) -> None:
     from .interpreter import adjust_interpreter
 
     adjust_interpreter(config.add_cleanup)
-    from .session import begin
+    from .opening import open_run, usage_errors
 
-    if session := begin(config):
-        config.pluginmanager.register(session, SESSION)
+    if opening := open_run(config):
+        from .session import VerisSession
+
+        with usage_errors():
+            config.pluginmanager.register(VerisSession(config, opening), SESSION)
         if config.args and (config.option.veris_submissions or _is_set(config, "veris_submissions")):
             from .untrusted import StudentsTests
 

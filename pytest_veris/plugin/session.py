@@ -1,6 +1,5 @@
 """One run of veris inside pytest: from the mode's jobs to items, and from their results to reports."""
 
-import os
 from collections.abc import Generator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,44 +9,33 @@ import pytest
 from pytest_veris.errors import SetupError
 from pytest_veris.files.serialization import pack, unpack
 from pytest_veris.formats.locate import enclosing_package
-from pytest_veris.judge.environment import Environment
-from pytest_veris.judge.run import Limits
-from pytest_veris.judge.run.scheduler import default_jobs
 from pytest_veris.modes.choice import make_mode
 from pytest_veris.modes.mode import Context
 from pytest_veris.options import PACKAGE
 from pytest_veris.results.run import ItemResult
-from pytest_veris.settings import Settings
 from pytest_veris.text import quoted, visible
 
-from .collection import JobCollection, take_ids_from_arguments, usage_errors
+from .collection import JobCollection, take_ids_from_arguments
 from .conclusion import Conclusion
-from .configuration import Configuration
 from .interpreter import freeze
 from .items import ItemResults, JobItem, has_outcome
+from .opening import Opening
 from .terminal import Terminal
 
 if TYPE_CHECKING:
     from pytest_veris.judge.solution import Solution
 
 
-def begin(config: pytest.Config) -> "VerisSession | None":
-    with usage_errors():
-        configuration = Configuration(config)
-        return VerisSession(config, configuration) if configuration.is_ours else None
-
-
 class VerisSession:
-    def __init__(self, config: pytest.Config, configuration: Configuration) -> None:
-        self._config, settings = config, configuration.settings
-        self._is_worker = is_worker = hasattr(config, "workerinput")
-        self._was_interrupted = True  # until the mode is made
-        environment, terminal = self._open_environment(settings), Terminal(config)
+    def __init__(self, config: pytest.Config, opening: Opening) -> None:
+        self._config, self._opening, self._is_worker = config, opening, opening.is_worker
+        configuration, is_worker, terminal = opening.configuration, opening.is_worker, Terminal(config)
+        settings = configuration.settings
         named_ids = take_ids_from_arguments(config, configuration)
         self._mode = mode = make_mode(
             Context(
                 settings=settings,
-                environment=environment,
+                environment=opening.environment,
                 console=terminal,
                 folder=config.invocation_params.dir,
                 has_own_tests=bool(config.args),
@@ -65,12 +53,12 @@ class VerisSession:
         if config.getoption("dist", "no") != "no" and not is_worker:
             self._await_builds()  # so that the workers find them in the cache
             mode.run.notes += ["Under xdist, its workers replace --veris-jobs."] if settings.jobs else []
-        self._was_interrupted = False
+        self._opening.was_interrupted = False
         self._results = results = ItemResults(mode.jobs, config)
         self._conclusion = Conclusion(config, configuration, mode, results, bool(settings.case or named_ids))
         config.pluginmanager.register(self._conclusion, "veris-conclusion")
         config.pluginmanager.register(JobCollection(config, mode, named_ids), "veris-collection")
-        terminal.attach(mode, results)
+        terminal.attach(mode, results, self._conclusion.is_filtered)
         if config.getoption("htmlpath", None) and not is_worker:
             from .page import Page
 
@@ -130,7 +118,7 @@ class VerisSession:
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         # pytest stops --sw, and xdist stops -x, with subclasses.
-        self._was_interrupted = excinfo.type in (KeyboardInterrupt, pytest.exit.Exception)
+        self._opening.was_interrupted = excinfo.type in (KeyboardInterrupt, pytest.exit.Exception)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -139,15 +127,7 @@ class VerisSession:
         if not (
             self._is_worker or self._config.option.collectonly or session.exitstatus == pytest.ExitCode.USAGE_ERROR
         ):
-            self._conclusion.conclude(session, self._was_interrupted)
-
-    def _open_environment(self, settings: Settings) -> Environment:
-        jobs = 1 if self._is_worker else settings.jobs or default_jobs(settings.memory_bytes or Limits().memory)
-        is_rejudging = settings.rejudge or bool(os.environ.get("CI"))
-        environment = Environment(jobs, filter(None, [settings.languages]), self._is_worker, is_rejudging)
-        self._config.add_cleanup(lambda: environment.close(self._was_interrupted))
-        environment.scheduler.submit(environment.runner.warm_up, min(jobs, 2))
-        return environment
+            self._conclusion.conclude(session, self._opening.was_interrupted)
 
     def _await_builds(self) -> None:
         """Raises the first SetupError. Any other failure is left for the jobs that need the build to report."""

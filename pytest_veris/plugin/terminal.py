@@ -15,7 +15,8 @@ from pytest_veris.report.style import Style
 from pytest_veris.report.summary import grounds, tally, times
 from pytest_veris.report.terminal import grid
 from pytest_veris.report.terminal.accounts import grounds_lines, unchecked_lines
-from pytest_veris.report.terminal.conclusion import conclusion_lines
+from pytest_veris.report.terminal.conclusion import conclusion_lines, decided_line
+from pytest_veris.results.case import CaseResult, Verdict
 from pytest_veris.results.solution import SolutionResult
 from pytest_veris.text import plural, seconds, size, visible
 
@@ -28,6 +29,7 @@ FAILURES_IN_FULL = 3
 MOST_GRIDS = 8
 WARNING_LINES = 12
 SECONDS_BETWEEN_LOG_LINES = 30
+SECONDS_OF_A_QUICK_RUN = 2
 
 
 class Terminal:
@@ -48,9 +50,13 @@ class Terminal:
         self._unprinted: list[SolutionResult] = []
         self._logged = time.monotonic()
         self._has_ended = False
+        self._began = self._logged
+        self._is_foretold: dict[str, bool] = {}
+        """Of each solution that has failed a case."""
 
-    def attach(self, mode: Mode, results: ItemResults) -> None:
+    def attach(self, mode: Mode, results: ItemResults, is_filtered: bool) -> None:
         self._mode, self._results = mode, results
+        self._foretells = mode.run.is_judging and not is_filtered
         if self._is_shown:
             self._config.pluginmanager.register(self, "veris-terminal")
 
@@ -98,6 +104,8 @@ class Terminal:
             return
         if report.failed and result.outcome != "passed":
             report.longrepr = Failure(result, self._style)  # type: ignore[assignment]
+        if self._foretells and result.case:
+            self._foretell(self._mode.solutions[result.solution], result.case)
         if self._is_drawing:
             self._advance()
 
@@ -146,6 +154,15 @@ class Terminal:
             firsts.setdefault(self._results.jobs[node].group, node)
         shown = list(dict.fromkeys([*firsts.values(), *ours]))[:FAILURES_IN_FULL]
         return [report for report in reports if report.nodeid in shown or report.nodeid not in self._results]
+
+    def _foretell(self, solution: SolutionResult, case: CaseResult) -> None:
+        """Give the final verdict as soon as it is decided, unless the run may well be over in a moment."""
+        if case.verdict.is_failure:
+            self._is_foretold.setdefault(solution.path, False)
+        is_slow = case.verdict is Verdict.TLE or time.monotonic() - self._began > SECONDS_OF_A_QUICK_RUN
+        if is_slow and self._is_foretold.get(solution.path) is False and (line := decided_line(solution, self._style)):
+            self._is_foretold[solution.path] = True
+            self._print([line])
 
     def _advance(self) -> None:
         while self._unprinted and _is_finished(self._unprinted[0]):

@@ -1,5 +1,8 @@
 """The record of one solution, submission or student."""
 
+from collections.abc import Iterator
+from itertools import takewhile
+
 from msgspec import Struct, field
 
 from .case import Build, CaseResult, Verdict
@@ -68,6 +71,10 @@ class SolutionResult(Struct, kw_only=True):
     def cases(self) -> list[CaseResult]:
         """The cases that were run, in case order."""
         return [self.results[name] for name in self.case_names if name in self.results]
+
+    def leading_cases(self) -> Iterator[CaseResult]:
+        """Up to the first that has not run. A failure among them decides the final verdict."""
+        return (self.results[name] for name in takewhile(self.results.__contains__, self.case_names))
 
     @property
     def total_time(self) -> float:

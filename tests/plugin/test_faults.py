@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -152,3 +153,16 @@ def test_data_that_vanishes_during_a_run(project):
     project.write({"sol.py": code}).cases({"a": ("", ""), "b/1": ("", "")})
     result = project.judge("sol.py", "--veris-jobs=1")
     assert (list(result.verdicts.values()), "Traceback" in result.text) == (["AC", "IE"], False)
+
+
+def test_a_decided_verdict_is_shown_at_once_and_outlasts_an_interrupt(project):
+    project.write({"s.py": "n = input()\nwhile n != '1': pass\nprint(n)"}).cases(
+        {n: (f"{n}", f"{n}") for n in range(1, 99)}
+    )
+    process = start(project, "--veris-solution=s.py", "--veris-time-limit=0.3", "--veris-json=report.json")
+    line = next(line for line in process.stdout if "Ctrl-C" in line)
+    assert "TLE  on case data/2" in line and "96 cases to go" in line
+    os.killpg(process.pid, signal.SIGINT)
+    assert re.search("s.py  final verdict .*TLE  on case data/2", process.communicate(timeout=60)[0])
+    assert (process.returncode, report(project)["verdict"], report(project)["complete"]) == (2, "TLE", True)
+    assert len(report(project)["cases"]) < 98

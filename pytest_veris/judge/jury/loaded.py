@@ -66,9 +66,12 @@ class LoadedProblem:
 
     def build(self, code: Code, is_submission: bool = False) -> Future[Program]:
         if (code, is_submission) not in self._builds:
-            self._builds[code, is_submission] = self.environment.scheduler.submit(
-                lambda: self.environment.builder.build(self.sources.of(code, is_submission))
-            )
+            try:
+                building = self.environment.build(self.sources.of(code, is_submission))
+            except (SetupError, OSError) as error:
+                building = Future()
+                building.set_exception(error)
+            self._builds[code, is_submission] = building
         return self._builds[code, is_submission]
 
     def tool(self, code: Code, is_submission: bool = False) -> Program:

@@ -7,7 +7,7 @@ from pytest_veris.report.style import Style, table
 from pytest_veris.report.summary import facts, group_rows, last_verdict
 from pytest_veris.results.run import RunResult
 from pytest_veris.results.solution import SolutionResult
-from pytest_veris.text import quoted
+from pytest_veris.text import plural, quoted
 
 from .classes import class_lines
 from .contest import contest_lines, note_lines
@@ -41,6 +41,15 @@ def conclusion_lines(run: RunResult, style: Style) -> Iterator[str]:
         yield from table(
             [row for solution in run.solutions if not solution.name for row in _verdict_rows(solution, style)]
         )
+
+
+def decided_line(solution: SolutionResult, style: Style) -> str:
+    """For a solution that has failed, and still has cases to run. Empty for any other."""
+    left = len(solution.case_names) - len(solution.results)
+    if not left or not (case := next((each for each in solution.leading_cases() if each.verdict.is_failure), None)):
+        return ""
+    verdict = f"{style.bold(quoted(solution.path))}  is {style.badge(case.verdict)}  on case {quoted(case.name)}"
+    return style.join(verdict, style.dim(f"{plural(left, 'case')} to go; Ctrl-C stops, and keeps this verdict"))
 
 
 def _verdict_rows(solution: SolutionResult, style: Style) -> list[tuple[str, str]]:
