@@ -37,18 +37,26 @@ def group_id(group: str, config: pytest.Config) -> str:
     return id_part(path.relative_to(config.rootpath).as_posix() if is_moved else group)
 
 
+def keyword(*names: str) -> str:
+    """-k matches parts of names, so `student_1` finds `student_10` too. This word finds one group or item alone."""
+    return "[" + "::".join(re.sub(r"[^\w.+/-]", "_", name) for name in names) + "]"
+
+
 class JobGroup(pytest.Collector):
     """The jobs of one solution, package or student."""
 
     def __init__(self, *, jobs: list[Job], interrupt: Callable[[], None], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._jobs, self.interrupt = jobs, interrupt
+        self.extra_keyword_matches.add(keyword(jobs[0].group))
 
     def collect(self) -> Iterator[pytest.Item]:
         marks = {each: pytest.mark.timeout(each, func_only=False) for each in {job.timeout for job in self._jobs}}
         for job in self._jobs:
             item = JobItem.from_parent(self, name=id_part(job.name), job=job)
             item.add_marker(marks[job.timeout])
+            if self.config.option.keyword:
+                item.extra_keyword_matches.add(keyword(job.group, job.name))
             yield item
 
 

@@ -52,7 +52,7 @@ def _package(package: PackageResult) -> dict[str, Any]:
 
 
 def _solution(solution: SolutionResult) -> dict[str, Any]:
-    build, slowest = solution.build, solution.slowest
+    build = solution.build
     return {
         "path": solution.path,
         "name": solution.name or None,
@@ -67,7 +67,7 @@ def _solution(solution: SolutionResult) -> dict[str, Any]:
         "expected": solution.expected,
         "time_limit": solution.time_limit,
         "total_time": round(solution.total_time, 6),
-        "worst_time": round(slowest.time, 6) if slowest else 0.0,
+        "worst_time": round(max((case.time for case in solution.cases), default=0.0), 6),
         "build": build and {"ok": build.ok, "cached": build.cached, "output": build.output, "hint": build.hint},
         "cases": [_case(case) for case in solution.cases],
         "groups": [
@@ -84,6 +84,7 @@ def _case(case: CaseResult) -> dict[str, Any]:
         "name": case.name,
         "verdict": case.verdict,
         "time": round(case.time, 6),
+        "time_taken": round(case.time_taken, 6),
         "memory": case.memory,
         "message": case.message,
         "hint": case.hint,

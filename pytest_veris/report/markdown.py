@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pytest_veris.results.run import ItemResult, RunResult
 from pytest_veris.text import quoted, some
 
-from .style import LOOKS
+from .style import LOOKS, label
 from .summary import facts, last_verdict
 
 MOST_ROWS = 100
@@ -17,7 +17,7 @@ def step_summary(run: RunResult, failures: list[tuple[str, ItemResult]]) -> str:
     solutions = []
     for solution in run.solutions:
         verdict = solution.verdict if solution.complete else None
-        shown = f"{LOOKS[verdict].icon} {verdict}" if verdict else "partial run"
+        shown = label(verdict, LOOKS[verdict].icon) if verdict else "partial run"
         is_surprise = solution.expected is False or (solution.expected is None and verdict and verdict.is_failure)
         details = [*facts(solution), *([] if solution.complete else [last_verdict(solution)])]
         solutions.append([_text(solution.path), f"**{shown}**" if is_surprise else shown, _text(", ".join(details))])

@@ -57,7 +57,7 @@ class Style(Struct, frozen=True):
         return LOOKS[verdict].icon if self.has_unicode else LOOKS[verdict].plain_icon
 
     def badge(self, verdict: Verdict) -> str:
-        text = f"{self.icon(verdict)} {verdict}"
+        text = label(verdict, self.icon(verdict))
         return self.fill(f" {text} ", verdict) if self.has_colour else text
 
     def symbol(self, unicode: str, plain: str) -> str:
@@ -72,6 +72,11 @@ class Style(Struct, frozen=True):
             return text
         dots = self.symbol("…", "...")
         return set_cell_size(text, max(0, width - len(dots))) + dots
+
+
+def label(verdict: Verdict, icon: str) -> str:
+    """An icon that is only the verdict's initial would read as a stutter."""
+    return verdict if verdict.startswith(icon) else f"{icon} {verdict}"
 
 
 def width_of(text: str) -> int:

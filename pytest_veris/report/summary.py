@@ -34,7 +34,7 @@ def facts(solution: SolutionResult) -> list[str]:
 def brief(solution: SolutionResult) -> list[str]:
     """For a row of a contest's table."""
     shown, slowest = [phrase for phrase in facts(solution) if phrase not in times(solution)], solution.slowest
-    worst = [f"{seconds(slowest.time)} of {solution.time_limit:g} s"] if slowest and solution.time_limit else []
+    worst = [f"{seconds(slowest.time_taken)} of {solution.time_limit:g} s"] if slowest and solution.time_limit else []
     return [*shown, *worst, *solution.settings]
 
 
@@ -54,7 +54,7 @@ def tally(solution: SolutionResult) -> str:
 def times(solution: SolutionResult) -> list[str]:
     if not (slowest := solution.slowest):
         return []
-    return [f"total {seconds(solution.total_time)}", f"worst {seconds(slowest.time)} (case {quoted(slowest.name)})"]
+    return [f"total {seconds(solution.total_time)}", f"worst {seconds(slowest.time_taken)} (case {quoted(slowest.name)})"]
 
 
 def last_verdict(solution: SolutionResult) -> str:

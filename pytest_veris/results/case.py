@@ -44,6 +44,8 @@ class Excerpt(Struct, frozen=True, gc=False, array_like=True):
     starts_mid_line: bool = False
     marks: tuple[tuple[int, int], ...] = ()
     """The spans of `data` that the checker rejects. An empty span marks a place where something is missing."""
+    is_guess: bool = False
+    """The checker named no place, so `marks` are only where the output and the answer differ."""
 
     @property
     def is_whole(self) -> bool:
@@ -102,7 +104,7 @@ class CaseResult(Struct, frozen=True, kw_only=True, array_like=True):
     @property
     def time_taken(self) -> float:
         """CPU time, unless the run was too slow by being idle."""
-        return self.elapsed if self.verdict is Verdict.TLE else self.time
+        return max(self.elapsed, self.time) if self.verdict is Verdict.TLE else self.time
 
 
 class Build(Struct, frozen=True, kw_only=True):

@@ -82,7 +82,7 @@ class SolutionResult(Struct, kw_only=True):
 
     @property
     def slowest(self) -> CaseResult | None:
-        return max(self.cases, key=lambda case: case.time, default=None)
+        return max(self.cases, key=lambda case: case.time_taken, default=None)
 
     @property
     def failures(self) -> list[CaseResult]:
