@@ -1,8 +1,8 @@
 """The setters' guide, on the example problem."""
 
 import re
-import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -20,5 +20,6 @@ def test_every_command_of_the_guide_passes(project):
     lines += [step["run"] for step in steps if step.get("run", "").startswith("pytest")]
     assert len(lines) == 6
     for line in lines:
-        assert project.run(*shlex.split(line)[1:]).ret == 0, line
+        done = subprocess.run(line, shell=True, env=project.environment(line), capture_output=True, text=True)
+        assert done.returncode == 0, (line, done.stdout, done.stderr)
     assert (project.path / "report.html").exists()
