@@ -84,7 +84,7 @@ def test_the_commands_in_the_guide(course):
         environment = course.environment("--html")
         done = subprocess.run(command, shell=True, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
         # Some students fail tests, and pytest's exit code says so.
-        assert done.returncode in ((0, 1) if command.startswith("pytest") else (0,)), done
+        assert done.returncode in ((0,) if "student_a" in command else (0, 1)), done
         printed += done.stdout.decode()
     for shown in re.findall(r"^```text\n(.*?)^```", GUIDE.read_text("utf-8"), re.DOTALL | re.MULTILINE):
         assert shown in printed
