@@ -70,9 +70,7 @@ def refuse_unsuitable(assignment: Assignment) -> None:
 class Planner:
     def __init__(self, book: Gradebook, graded: datetime, assignment: Assignment, journal: Journal) -> None:
         if book.faults:
-            raise SetupError(
-                "\n".join([*book.faults, "Nothing is uploaded until that is cured and the class regraded."])
-            )
+            raise SetupError("\n".join([*book.faults, "Nothing is uploaded until you fix that and grade again."]))
         self._graded, self._assignment, self._journal = graded, assignment, journal
         self._by_student: dict[int | None, list[Grade]] = defaultdict(list)
         self._by_files: dict[tuple[int, ...], list[Grade]] = defaultdict(list)

@@ -139,8 +139,8 @@ def _is_meant(signs: list[str], wishes: Wishes, journal: Journal) -> bool:
     """--yes was typed before these signs were known, so it does not answer for them."""
     if signs and not wishes.as_intended:
         print("The skeleton may be broken:", *(f"  {quoted(each)}" for each in signs), sep="\n")
-        if wishes.yes or ask(PlainConsole(), 'Type "intended" if that is as you mean it:', bool) != "intended":
-            print("Nothing was sent. If that is as you mean it, pass --as-intended.")
+        if wishes.yes or ask(PlainConsole(), 'Type "intended" to upload anyway:', bool) != "intended":
+            print("Nothing was sent. To upload anyway, pass --as-intended.")
             return False
     for each in signs:
         journal.add(IntentEntry(each))

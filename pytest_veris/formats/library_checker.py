@@ -80,7 +80,7 @@ class _LibraryReader:
         header = "".join(f"#define {name} {_literal(value)}\n" for name, value in info.params.items())
         is_written = (self.root / HEADER).is_file()
         if is_written and cleaned_text(self.root / HEADER) != header:
-            self.errors.append(f"{HEADER}: is not what {MANIFEST} says, and would be built in its place (delete it)")
+            self.errors.append(f"{HEADER}: differs from {MANIFEST}, and the compiler would use it (delete it)")
         self._note_unused("gen", ".in", {f"{case.name}.in" for case in cases} | {each.name for each in info.tests})
         self._note_unused("sol", ".py", {MAIN, *(each.name for each in info.solutions)})
         return Problem(

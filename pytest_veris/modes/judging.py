@@ -30,7 +30,7 @@ from .solution_run import SolutionRun
 from .solutions import confine_solutions, time_limit
 
 DATA_ITEM = "(data)"
-SAVED = "was saved during the run, so its cases met two versions. Judge it again."
+SAVED = "was saved during the run, so some cases ran the old version. Judge it again."
 
 
 class JudgeMode(Mode):
@@ -187,7 +187,7 @@ class JudgeMode(Mode):
         if settings.write_answers and (len(set(inputs)) < len(inputs) or any(each.interactor for each in problems)):
             raise SetupError("--veris-write-answers takes one solution, of a problem that is not interactive.")
         if settings.rejudge and not self._remembers(problems):
-            raise SetupError("--veris-rejudge is for packages. Here every case is run anew anyway.")
+            raise SetupError("--veris-rejudge is for packages. Here no result is cached, so drop it.")
         for wanted in settings.case:
             if not any(case_called(wanted, each.case_names) for each in self.run.solutions):
                 names = max((each.case_names for each in self.run.solutions), key=len, default=[])

@@ -51,6 +51,6 @@ def time_limit(problem: Problem, context: Context, notes: list[str]) -> float:
         )
     limit = submissions.limit().seconds
     count = sum(bool(results) for _, results in submissions.outcomes(bounding))
-    how = f"is derived from {plural(count, 'submission')}" if count else "is a guess, for want of a submission"
+    how = f"is derived from {plural(count, 'submission')}" if count else "is a guess, as no submission was run"
     notes.append(f"Its time limit of {limit:g} s {how}; --veris-time-limit sets another.")
     return limit

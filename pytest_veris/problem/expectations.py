@@ -70,7 +70,7 @@ def _case_by_case(rule: Expectation, results: Mapping[str, CaseResult], grades: 
         got = "passes every case" if verdicts == {Verdict.AC} else f"got only {_either(verdicts, 'and')}"
         yield Violation(f"should get {_either(rule.required)}{where}, but {got}")
     if rule.message and not any(rule.message in case.message for case in cases):
-        yield Violation(f"should draw the message {rule.message!r}{where}, but no case gave it")
+        yield Violation(f"should get the checker message {rule.message!r}{where}, but no case gave it")
     if rule.score:
         yield from _scores(rule.cases, rule.score, grades)
 

@@ -60,13 +60,13 @@ def derive(timing: Timing, slowest: float) -> float:
 
 def too_tight(limit: float, lower: Bound | None) -> str | None:
     if lower and _time(lower) * lower.margin > limit:
-        return f"the limit of {limit:g} s has to be {lower.margin:g} times the {lower.took} of {lower.run}"
+        return f"the limit of {limit:g} s should be at least {lower.margin:g} times the {lower.took} of {lower.run}"
     return None
 
 
 def too_loose(limit: float, upper: Bound | None) -> str | None:
     if upper and not upper.case.was_stopped and _time(upper) < limit * upper.margin:
-        return f"{upper.run} has to take {upper.margin:g} times the limit of {limit:g} s, but took {upper.took}"
+        return f"{upper.run} should take at least {upper.margin:g} times the {limit:g} s limit, but took {upper.took}"
     return None
 
 

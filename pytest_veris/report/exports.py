@@ -28,11 +28,11 @@ def write_class_files(run: RunResult, settings: Settings, label: Callable[[Path]
         if path and (data := export(run.graded)):
             save(path, data)
         elif path:
-            run.notes.append(f"{label(path)} was not written: this run does not settle the grades.")
+            run.notes.append(f"{label(path)} was not written: this run did not finish grading.")
     if settings.feedback and run.graded.is_settled:
         run.graded = _with_pages(run.graded, settings.feedback)
     elif settings.feedback:
-        run.notes.append(f"{label(settings.feedback)} was not written: this run does not settle the grades.")
+        run.notes.append(f"{label(settings.feedback)} was not written: this run did not finish grading.")
 
 
 def gradebook_csv(graded: ClassResult) -> bytes | None:

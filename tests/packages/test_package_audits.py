@@ -57,7 +57,7 @@ BREAKAGES = {
     "crlf": ({"data/secret/one.in": b"1 x\r\n"}, "validator/v.py", "an input has carriage returns: secret/one"),
     "passes": ({"submissions/wrong_answer/a.py": SOLUTION}, "wrong_answer/a.py", "should get WA, but passes"),
     "rejected": (CUSTOM | {"data/secret/most.ans": "1 1\n"}, None, "rejects some answers as outputs: secret/most"),
-    "anything": (judging("True"), "checker", "a program that prints nothing is accepted"),
+    "anything": (judging("True"), "checker", "a program that prints nothing would pass"),
     "mark": (
         CUSTOM | {"data/secret/most.ans": b"\xef\xbb\xbf1 299\r\n"},
         None,
@@ -88,7 +88,7 @@ BREAKAGES = {
         None,
         r"no case reaches these bounds of v.py: n \(upper\)",
     ),
-    "zip": (judging("all(a == b for a, b in zip(words, answer.split()))"), "checker", "prints nothing is accepted"),
+    "zip": (judging("all(a == b for a, b in zip(words, answer.split()))"), "checker", "prints nothing would pass"),
     "bytes": (judging("output == answer"), None, 'rejects 4 harmless changes\n.* no final newline: "1 4"'),
 }
 

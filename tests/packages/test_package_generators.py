@@ -176,7 +176,7 @@ def test_files_on_disk_are_held_against_their_recipes(generated):
 
 def test_a_generator_that_is_not_repeatable_is_an_error(generated):
     [error] = generated("{data: {a: pid.sh}}", {"generators/pid.sh": "echo $$\n"}).errors
-    assert "other data each time" in error
+    assert "different data on each run" in error
 
 
 def test_settings_on_disk_that_say_something_else_are_an_error(planned):
@@ -205,7 +205,7 @@ def test_a_package_without_data_is_generated_and_verified(package, verify):
 def test_verifying_fails_for_a_stale_input(planned, verify):
     planned("{data: {a: echo.sh 2}}", {"data/secret/a.in": "3\n", "data/secret/a.ans": "6\n"})
     result = verify()
-    assert (result.ret, "not what their recipes make" in result.text) == (1, True)
+    assert (result.ret, "differ from the generated ones" in result.text) == (1, True)
 
 
 def written(root):

@@ -16,7 +16,7 @@ def test_a_package_is_verified_at_its_contests_limit(package, verify):
         "c/slow/submissions/accepted/a.py"
     ]
     assert result.failed == {"accepted/a.py"}
-    assert any("the limit of 0.4 s has to be 2 times" in warning for warning in near["warnings"])
+    assert any("the limit of 0.4 s should be at least 2 times" in warning for warning in near["warnings"])
 
 
 def test_margins_use_the_time_factor_and_the_matrix_names_the_python(package, project, verify):

@@ -224,8 +224,8 @@ def test_both_margins_of_a_given_limit_are_checked(package, verify):
     package({"problem.yaml": HEAD + limits} | one_case | slow)
     result = verify()
     assert result.failed == {"time-limit"}
-    assert "the limit of 0.2 s has to be 2 times the" in result.text
-    assert "b.py on secret/a has to take 4 times the limit" in result.text
+    assert "the limit of 0.2 s should be at least 2 times the" in result.text
+    assert "b.py on secret/a should take at least 4 times the" in result.text
 
 
 def test_legacy_submissions_are_judged_as_problemtools_does(package, verify):
@@ -242,7 +242,7 @@ def test_legacy_submissions_are_judged_as_problemtools_does(package, verify):
     result = verify("--veris-time-limit=0.3")
     assert result.failed == {"run_time_error/wrong_first.py"}
     assert [warning for warning in result.package["warnings"] if "caught only by sample/1" not in warning] == [
-        "wrong_answer/late.py does what its folder demands only with a limit of 0.9 s"
+        "wrong_answer/late.py gets its folder's verdict only with a limit of 0.9 s"
     ]
 
 

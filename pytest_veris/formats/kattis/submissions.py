@@ -69,7 +69,7 @@ def modern_submissions(files: Files, case_names: list[str]) -> Iterator[Submissi
             kept = (entry for glob, entry in parsed.items() if matches(glob, name) and (glob != kind or glob in given))
             matching, kind = [(SubmissionEntry(), [rule]), *kept], _kind(path, rule)
         if not matching:
-            files.warn(path, "nothing is demanded of it; give its folder a rule in submissions.yaml")
+            files.warn(path, "has no expected verdict; give its folder a rule in submissions.yaml")
         language = next((entry.language for entry, _ in reversed(matching) if entry.language), None)
         start = next((entry.entrypoint for entry, _ in reversed(matching) if entry.entrypoint), None)
         rules = tuple(rule for _, rules in matching for rule in rules)

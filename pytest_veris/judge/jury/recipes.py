@@ -27,8 +27,8 @@ PRINTED = ".printed"
 Made = dict[str, Path]
 """A case's files, by extension."""
 
-STALE_INPUT = "these inputs are not what their recipes make (delete them, or run `veris generate`)"
-STALE_ANSWER = "these answers are not what their recipes make, and are used as they are"
+STALE_INPUT = "these inputs differ from the generated ones (delete them, or run `veris generate`)"
+STALE_ANSWER = "these answers differ from the generated ones, but are used anyway"
 WRONG_HASH = "these files do not have the hash that the package records"
 
 
@@ -187,7 +187,7 @@ class Generation:
             if not (self._runs[call].exception() or rerun.exception()):
                 first, second = (self._contents(each.result()) for each in (self._runs[call], rerun))
                 if first != second:
-                    text = "these generators make other data each time (seed them from their arguments)"
+                    text = "these generators give different data on each run (seed them from arguments)"
                     self._errors[text].append(call.generator.path.name)
 
     def _contents(self, folder: Path) -> list[str]:

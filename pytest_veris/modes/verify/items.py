@@ -173,7 +173,7 @@ class Verification:
         submissions.start(self._wanted)
         limit, judged = submissions.limit(), submissions.timed(submissions.outcomes(self._bounding))
         if limit.origin == "assumed":
-            audit.errors.append("no time limit is given, and no submission that bounds it from below was run")
+            audit.errors.append("no time limit is given, and no accepted submission was run to derive one")
         # As in problemtools, the margins of a limit from outside the format, and the legacy upper one, are advice.
         is_advice = limit.origin in ("overridden", "contest")
         tight = timing.too_tight(limit.seconds, timing.slowest_in_time(rules, judged))
@@ -183,7 +183,7 @@ class Verification:
             (audit.warnings if is_advice or self.problem.overall_only else audit.errors).append(loose)
         result = replace(self._result(audit), time_limit=limit)
         if result.outcome == "passed" and self._bounding != submissions.bounding("lower", "upper"):
-            return replace(result, outcome="skipped", message="some submissions that bound the limit are left out")
+            return replace(result, outcome="skipped", message="the limit depends on submissions that are left out")
         return result
 
 

@@ -146,7 +146,7 @@ class Submissions:
         if may_have_longer and evaluator.forget(lambda x: x.verdict is Verdict.TLE and x.elapsed < CEILING):
             evaluator.judge = replace(evaluator.judge, time=self.limit().seconds * self._problem.timing.above)
             if (lenient := self._assess(submission)).is_expected:
-                lenient.warnings.append(f"does what its folder demands only with a limit of {evaluator.judge.time:g} s")
+                lenient.warnings.append(f"gets its folder's verdict only with a limit of {evaluator.judge.time:g} s")
                 return lenient
         return first
 

@@ -26,4 +26,4 @@ def unchecked_lines(run: RunResult, style: Style, most_in_full: int) -> Iterator
         yield from ["", style.bold(quoted(f"{path}::{case.name}")), *explain_case(case, style)]
     if names := [*dict.fromkeys(f"{path}::" * run.is_contest + case.name for path, case in found)]:
         cure = "`veris show CASE output` prints an output, and --veris-write-answers keeps it as the answer."
-        yield from ["", style.paint(f"note: Unchecked, for want of an answer: {quoted(some(names))}. {cure}", "33")]
+        yield from ["", style.paint(f"note: These cases have no answer: {quoted(some(names))}. {cure}", "33")]

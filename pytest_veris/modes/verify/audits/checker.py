@@ -82,7 +82,7 @@ class CheckerAudit:
             sweep.queue(case, partial(self._check_text, b""))
         results = sweep.results()
         if not rejected(results) and all(each.score is None for each in results):
-            audit.fail("a program that prints nothing is accepted, for the checker accepts that on", results)
+            audit.fail("a program that prints nothing would pass: the checker accepts an empty output on", results)
 
     def _try_copies(self, audit: Audit, accepted: list[tuple[Case, CaseResult]]) -> None:
         scores = {case.name: result.score for case, result in accepted}
