@@ -54,6 +54,7 @@ class VerisSession:
             self._await_builds()  # so that the workers find them in the cache
             mode.run.notes += ["Under xdist, its workers replace --veris-jobs."] if settings.jobs else []
         self._opening.was_interrupted = False
+        self.run = mode.run
         self._results = results = ItemResults(mode.jobs, config)
         self._conclusion = Conclusion(config, configuration, mode, results, bool(settings.case or named_ids))
         config.pluginmanager.register(self._conclusion, "veris-conclusion")

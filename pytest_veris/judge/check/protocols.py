@@ -15,7 +15,6 @@ from pytest_veris.results.case import Decision, Verdict
 
 from .credit import of_share, usual_full
 from .objective import printed_score
-from .tool_words import COMPLAINT
 
 PRINTED = ".stdout"
 MESSAGE_BYTES = 16 * 1024
@@ -114,6 +113,8 @@ def _sio2(reply: Reply) -> Decision | None:
 
 
 def _code_jam(reply: Reply) -> Decision | None:
+    from .tool_words import COMPLAINT
+
     if reply.status not in (0, 1) or "JUDGE_ERROR" in reply.stderr:
         return None
     if not reply.status and COMPLAINT.search(last := reply.stderr.rpartition("\n")[2]):
