@@ -50,6 +50,7 @@ def _judge(argv: list[str]) -> int:
     import pytest
 
     from .arguments import pytest_arguments
+    from .new_build import NewBuild
 
     arguments = pytest_arguments(argv)
     if not any(word.startswith(("--veris-solution=", "--veris-package=")) for word in arguments):
@@ -58,4 +59,7 @@ def _judge(argv: list[str]) -> int:
         if not has_subject(arguments := completed(arguments)) and not argv:
             print(USAGE)
             return 4
-    return int(pytest.main(arguments))
+    status = int(pytest.main(arguments, plugins=[watcher := NewBuild()]))
+    if watcher.solution and status in (0, 1, 5):
+        watcher.keep_shortcut()
+    return status

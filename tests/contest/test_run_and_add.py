@@ -1,8 +1,12 @@
+import os
 import subprocess
 import sys
 import time
 
 import pytest
+
+from pytest_veris.cli.run import shortcut
+from pytest_veris.results.naming import case_called, labels
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses a POSIX shell's conventions")
 
@@ -49,6 +53,49 @@ def test_a_shortcut_never_outlives_what_it_came_from(project):
         assert settled(project, "sol.c") == expected
     broken = veris(project.write({"sol.c": "int main( {"}), "run", "sol.c")
     assert (broken.returncode, broken.stdout) == (4, b"") and b"does not compile" in broken.stderr
+
+
+def at_once(project, *args, given=b""):
+    """What a run prints, or None if it needed the builder."""
+    done = veris(project, "run", *args, given=given, variables={"PYTHONPROFILEIMPORTTIME": "1"})
+    return None if b"msgspec" in done.stderr else done.stdout
+
+
+def test_judging_leaves_a_shortcut_that_outlasts_plain_files(project, monkeypatch):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # the judging's pytest would remove it
+    os.makedirs(shortcut.folder(), exist_ok=True)
+    project.write({"sol.py": DOUBLE, "1.in": "1\n", "1.ans": "2\n", ".pytest_cache/x": ""})
+    assert veris(project, variables={"PYTHONPROFILEIMPORTTIME": "1"}).returncode == 0
+    project.write({"out.txt": "", "0.in": "5\n"})
+    assert at_once(project, "1") == at_once(project, "sol.py", given=b"1") == b"2\n"
+    assert veris(project, "run", "@1").stdout == b"10\n"
+    assert b"any of other.py, sol.py" in veris(project.write({"other.py": DOUBLE}), "run", "1").stderr
+
+
+def test_a_packages_shortcut_ends_with_any_change_in_it(project):
+    path = "submissions/accepted/a.py"
+    project.write({"problem.yaml": "name: x\n", path: DOUBLE, "data/secret/1.in": "1\n", "data/secret/1.ans": "2\n"})
+    assert settled(project, path, "1") == b"2\n"
+    project.write({"problem.yaml": "name: y\n"})
+    assert at_once(project, path, "1") is None
+
+
+@pytest.mark.parametrize(
+    ("names", "shown", "two"),
+    [
+        ("1 3 4", "1 3 4", None),
+        ("in/0000 in/0001 in/0002", "0 1 2", "in/0002"),
+        ("big small", "1 2", "small"),
+        ("1 2 big", "1 2 3", "2"),
+        ("1 3 big", "@1 @2 @3", None),
+        ("sample/1 secret/1 secret/2", "@1 @2 @3", "secret/2"),
+    ],
+)
+def test_a_label_in_the_grid_is_never_another_cases_name(names, shown, two):
+    names = names.split()
+    assert labels(names) == shown.split()
+    assert [case_called(label, names) for label in labels(names)] == names
+    assert (case_called("2", names), case_called("@2", names)) == (two, names[1])
 
 
 def test_run_reports_a_signal_and_keeps_the_input_safe(project):

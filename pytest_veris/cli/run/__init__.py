@@ -4,7 +4,6 @@ import os
 
 from pytest_veris.cli.words import BUILD_OPTIONS, split
 from pytest_veris.errors import SetupError
-from pytest_veris.results.naming import case_called
 
 from . import shortcut
 from .live import start
@@ -31,8 +30,8 @@ def main(argv: list[str]) -> int:
                 break
             if os.path.isfile(wanted[0]):
                 return start(plan, wanted[0])
-            if not os.path.exists(wanted[0]) and (name := case_called(wanted[0], [*plan["cases"]])):
-                return start(plan, plan["cases"][name])
+            if not os.path.exists(wanted[0]) and (path := shortcut.input_of(plan, wanted[0])):
+                return start(plan, path)
     from .planning import plan_and_start
 
     return plan_and_start(bare, given)

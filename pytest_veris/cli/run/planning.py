@@ -4,88 +4,44 @@ import os
 import shlex
 import shutil
 import sys
-import time
-from collections.abc import Iterator
 from contextlib import chdir, closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pytest_veris
 from pytest_veris.cli.desk import Desk, is_source
 from pytest_veris.errors import SetupError
 from pytest_veris.files.cleaning import cleaned
-from pytest_veris.files.directories import config_home
-from pytest_veris.formats.locate import MANIFESTS
 from pytest_veris.judge.build import Program
 from pytest_veris.judge.build.program import BINARY, SUPPORT
-from pytest_veris.judge.run import Limits
-from pytest_veris.plugin.ini_files import NAMES
 
-from . import shortcut
+from .keeping import has_named_files, keep, now, plan_of
 from .live import start
 
 if TYPE_CHECKING:
     from .shortcut import Plan
-
-CLOCK_TICK = 20_000_000
-"""Nanoseconds by which the clock that stamps files may lag."""
 
 
 def plan_and_start(bare: list[str], given: list[tuple[str, str]]) -> int:
     source = bare[:1] if len(bare) == 2 or (bare and is_source(bare[0])) else []
     debugger = dict(given).get("debugger")
     options = [pair for pair in given if pair[0] != "debugger"] + [("debug", "true")] * (debugger is not None)
-    since = time.time_ns() - CLOCK_TICK
+    since = now()
     with closing(Desk(next(iter(source), None), options)) as desk:
         wanted, problem = bare[len(source) :], desk.loaded.problem
         is_file = bool(wanted) and os.path.exists(wanted[0]) and not os.path.isdir(wanted[0])
         path = None if not wanted else os.path.abspath(wanted[0]) if is_file else str(desk.case(wanted[0]).input)
         program = desk.build()
-        entry, argv = program.top, program.argv(Limits(memory=problem.memory_limit))
-        plan: Plan = {"argv": argv, "environment": program.environment, "memory": problem.memory_limit}
+        entry, plan, has_files = program.top, plan_of(desk, program), has_named_files(problem)
         desk.environment.stop()
-        has_files = bool(problem.input_file or problem.output_file) and not problem.allows_streams
         if debugger is not None:
-            plan |= {"argv": _debugged(desk, program, argv, debugger, None if has_files else path), "is_debugger": True}
-        elif not has_files:
+            argv = _debugged(desk, program, plan["argv"], debugger, None if has_files else path)
+            plan |= {"argv": argv, "is_debugger": True}
+        else:
             with suppress(OSError):
-                _keep(desk, program, entry, plan, source, given, since)
+                keep(desk, program, entry, plan, source, given, since)
         if has_files:
             return _start_among_files(desk, plan, path)
         return start(plan, None if debugger is not None else path)
-
-
-def _keep(
-    desk: Desk, program: Program, entry: Path, plan: "Plan", source: list[str], given: list[tuple[str, str]], since: int
-) -> None:
-    """Only where it is known what could change the plan. It then runs the cache's entry, which outlives the copy."""
-    problem, tools = desk.loaded.problem, desk.environment.builder.toolchains.programs(program.language)
-    is_known = program.grounds and program.build.fingerprint == program.build.version
-    if not (is_known and tools is not None and problem.format == "folder" and desk.environment.cache.is_lasting):
-        return
-    copy = str(program.top)
-    lasting = plan | {
-        "argv": [word.replace(copy, str(entry)) for word in plan["argv"]],
-        "environment": {name: text.replace(copy, str(entry)) for name, text in plan["environment"].items()},
-        "extensions": [each.lower() for language in desk.environment.languages for each in language.extensions],
-        "cases": {case.name: str(case.input) for case in problem.cases},
-    }
-    built = [str(path) for path in entry.rglob("*") if path.is_file()]
-    assert program.grounds
-    read = [*program.build.files, *program.grounds(), *tools, *os.get_exec_path(), *map(str, _settings_read(desk))]
-    shortcut.keep(source, given, lasting, read, built, since)
-
-
-def _settings_read(desk: Desk) -> Iterator[Path]:
-    problem, settings, own = desk.loaded.problem, desk.settings, Path(pytest_veris.__file__).parent
-    places = {desk.context.folder, desk.solution.parent, problem.root, *filter(None, [settings.data])}
-    yield from places
-    for folder in {each for place in places for each in (place, *place.parents)}:
-        yield from (folder / name for name in (*NAMES, *MANIFESTS))
-    yield from {each for case in problem.cases for each in case.input.parents if each.is_relative_to(problem.root)}
-    yield from desk.solution.rglob("*") if desk.solution.is_dir() else ()
-    yield from filter(None, [settings.languages, config_home() / "languages.toml"])
-    yield from (own / "__init__.py", own / "judge/build/languages.toml")
 
 
 def _start_among_files(desk: Desk, plan: "Plan", path: str | None) -> int:

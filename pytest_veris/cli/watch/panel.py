@@ -6,6 +6,7 @@ import sys
 from pytest_veris.cli.show import show, terminal_style
 from pytest_veris.errors import SetupError
 from pytest_veris.results.case import CaseResult, Verdict
+from pytest_veris.results.naming import labels
 from pytest_veris.results.run import RunResult
 from pytest_veris.text import quoted, size, visible
 
@@ -17,12 +18,13 @@ HELP = (
 )
 CLEAR_SCREEN, CLEAR_LINE = "\x1b[H\x1b[2J", "\r\x1b[K"
 LONGEST_SHOWN = 20_000
+NONE = -1
 
 
 class Panel:
     def __init__(self) -> None:
         self._cases: dict[int, CaseResult] = {}
-        self._number = 0
+        self._number = NONE
         self._digits = ""
         self._is_screen = sys.stdout.isatty()
 
@@ -37,25 +39,25 @@ class Panel:
         """The first failing case is chosen. With several solutions, a case is shown for the first that failed it."""
         self._cases = {}
         for solution in reversed(run.solutions):
-            for number, name in enumerate(solution.case_names, 1):
-                case = solution.results.get(name)
+            for label, name in zip(labels(solution.case_names), solution.case_names, strict=True):
+                number, case = int(label.lstrip("@")), solution.results.get(name)
                 if case and (case.verdict is not Verdict.AC or number not in self._cases):
                     self._cases[number] = case
         if not (keeps_choice and self.case):
-            self._number = min(self._cases, key=lambda n: (self._cases[n].verdict is Verdict.AC, n), default=0)
+            self._number = min(self._cases, key=lambda n: (self._cases[n].verdict is Verdict.AC, n), default=NONE)
         self._digits = ""
         self.print_keys()
 
     def press(self, key: str) -> None:
         self._digits = self._digits + key if key.isdecimal() else ""
         if key.isdecimal():
-            # Digits add up to a number for as long as there is such a case.
-            self._digits = self._digits if int(self._digits) in self._cases else key
+            # Digits add up to a number for as long as a case's number starts so.
+            self._digits = self._digits if any(str(n).startswith(self._digits) for n in self._cases) else key
             self._choose(int(self._digits))
         elif key == "n":
-            self._choose(min((number for number in self._cases if number > self._number), default=0))
+            self._choose(min((number for number in self._cases if number > self._number), default=NONE))
         elif key == "p":
-            self._choose(max((number for number in self._cases if number < self._number), default=0))
+            self._choose(max((number for number in self._cases if number < self._number), default=NONE))
         elif key in PARTS and self.case:
             self._view(self.case, PARTS[key])
 

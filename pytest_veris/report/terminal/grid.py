@@ -4,6 +4,7 @@ import itertools
 
 from pytest_veris.report.style import LOOKS, Style, pad
 from pytest_veris.results.case import Verdict
+from pytest_veris.results.naming import labels
 from pytest_veris.results.solution import SolutionResult
 from pytest_veris.text import plural, quoted, seconds
 
@@ -29,11 +30,12 @@ def heading(solution: SolutionResult, style: Style) -> str:
 def rows(solution: SolutionResult, style: Style) -> list[str]:
     results = solution.results
     verdicts = [results[name].verdict if name in results else None for name in solution.case_names]
-    digits = len(str(len(verdicts)))
+    numbers = labels(solution.case_names)
+    digits = max(map(len, numbers), default=1)
     per_row = _rounded(style.width // (digits + 5))
     if len(verdicts) > per_row * MOST_ROWS:
-        return _compact_rows(verdicts, digits, style)
-    cells = [_cell(number, verdict, digits, style) for number, verdict in enumerate(verdicts, 1)]
+        return _compact_rows(verdicts, numbers, digits, style)
+    cells = [_cell(number, verdict, digits, style) for number, verdict in zip(numbers, verdicts, strict=True)]
     return [" ".join(cells[start : start + per_row]).rstrip() for start in range(0, len(cells), per_row)]
 
 
@@ -42,13 +44,13 @@ def _rounded(count: int) -> int:
     return next((step for step in (100, 50, 25, 20, 15, 10, 5) if step <= count), max(1, count))
 
 
-def _cell(number: int, verdict: Verdict | None, digits: int, style: Style) -> str:
+def _cell(number: str, verdict: Verdict | None, digits: int, style: Style) -> str:
     icon = style.icon(verdict) if verdict else style.symbol("·", ".")
     text = f" {pad(icon, 2)}{number:<{digits}} "
     return style.fill(text, verdict) if verdict else style.dim(text)
 
 
-def _compact_rows(verdicts: list[Verdict | None], digits: int, style: Style) -> list[str]:
+def _compact_rows(verdicts: list[Verdict | None], numbers: list[str], digits: int, style: Style) -> list[str]:
     per_row = _rounded(style.width - digits - 2)
     chunks = [(start, verdicts[start : start + per_row]) for start in range(0, len(verdicts), per_row)]
     lines = []
@@ -57,9 +59,9 @@ def _compact_rows(verdicts: list[Verdict | None], digits: int, style: Style) -> 
         if len(kinds) == 1 and len(group) > 1:
             verdict, last = next(iter(kinds)), group[-1][0] + len(group[-1][1])
             said = style.tint(f"{style.icon(verdict)} all {verdict}", verdict) if verdict else style.dim("not run")
-            lines.append(f"{style.dim(f'{group[0][0] + 1:>{digits}} to {last}')}  {said}")
+            lines.append(f"{style.dim(f'{numbers[group[0][0]]:>{digits}} to {numbers[last - 1]}')}  {said}")
         else:
-            lines += [f"{style.dim(f'{start + 1:>{digits}}')} {_strip(row, style)}" for start, row in group]
+            lines += [f"{style.dim(f'{numbers[start]:>{digits}}')} {_strip(row, style)}" for start, row in group]
     return lines
 
 
