@@ -23,6 +23,7 @@ class Scratch:
         except OSError as error:
             raise SetupError(f"Cannot make a scratch folder: {error}.\nSet TMPDIR to a folder with room.") from error
         self._numbers = itertools.count()
+        self._spare: list[tuple[Path, object]] = []
 
     def path(self, suffix: str = "") -> Path:
         """A name that is not in use."""
@@ -30,13 +31,19 @@ class Scratch:
 
     @contextmanager
     def folder(self) -> Iterator[Path]:
-        """A new, empty folder, removed afterwards."""
-        folder = self.path()
-        folder.mkdir()
+        """An empty folder, emptied afterwards. It serves again, as removing one can cost more than a small case."""
+        try:
+            folder, made = self._spare.pop()
+        except IndexError:
+            (folder := self.path()).mkdir()
+            made = _identity(folder)
         try:
             yield folder
         finally:
-            remove(folder)
+            if _is_emptied(folder, made):
+                self._spare.append((folder, made))
+            else:
+                remove(folder)
 
     @contextmanager
     def file(self, content: bytes | None = None) -> Iterator[Path]:
@@ -55,6 +62,21 @@ class Scratch:
             with suppress(OSError):
                 if time.time() - folder.lstat().st_mtime > ABANDONED_AFTER:
                     remove(folder)
+
+
+def _identity(folder: Path) -> object:
+    status = os.lstat(folder)
+    return status.st_ino, status.st_mode, status.st_uid
+
+
+def _is_emptied(folder: Path, made: object) -> bool:
+    """False if it is no longer the folder that was made, or holds more than files."""
+    with suppress(OSError):
+        if _identity(folder) == made:
+            for name in os.listdir(folder):
+                os.unlink(folder / name)
+            return True
+    return False
 
 
 def remove(path: Path) -> None:

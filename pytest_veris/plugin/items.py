@@ -4,6 +4,7 @@ import os
 import re
 import traceback
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -88,6 +89,11 @@ class JobItem(pytest.Item):
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         is_ours = self.result and self.result.outcome != "passed"
         return Failure(self.result, Style()) if self.result and is_ours else super().repr_failure(excinfo, style)
+
+    @cached_property
+    def location(self) -> tuple[str, int, str]:
+        """As pytest's own, which would work out a relative path for each item."""
+        return self.nodeid.partition("::")[0], 0, self.reportinfo()[2]
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.config.rootpath / self.nodeid.partition("::")[0], 0, f"{id_part(self.job.group)}: {self.name}"

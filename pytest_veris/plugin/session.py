@@ -115,7 +115,9 @@ class VerisSession:
         if not self._is_worker and (packed := vars(report).pop("veris_result", None)):
             self._results[report.nodeid] = unpack(packed, ItemResult)
         if result := self._results.carried_by(report):
-            self._mode.record(self._results.jobs[report.nodeid], result)
+            self._mode.record(job := self._results.jobs[report.nodeid], result)
+            if report.skipped and hasattr(report, "wasxfail"):
+                self._mode.run.notes.append(f"{job.group}::{job.name} is marked xfail, so pytest counts no failure.")
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         # pytest stops --sw, and xdist stops -x, with subclasses.

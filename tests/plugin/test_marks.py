@@ -24,7 +24,7 @@ def test_xfail_and_skip_work_on_cases(project, workers):
     result.assert_outcomes(xfailed=1, xpassed=1, skipped=1)
     assert (result.ret, result.verdicts, result.solution["verdict"]) == (0, {"known": "WA", "mended": "AC"}, "WA")
     assert sorted(path.name for path in project.path.glob("ran-*")) == ["ran-known", "ran-mended"]
-    assert "not today" in result.text
+    assert "not today" in result.text and "sol.py::known is marked xfail" in result.text
 
 
 @pytest.mark.parametrize("use", ["--veris-data=data", "--veris-generator=sol.py", "package", "class"])

@@ -35,8 +35,8 @@ def token_stream(path: Path, table: bytes, start: int) -> Iterator[bytes]:
     return squeeze(itertools.chain(translated(path, table, start), [b" "]), after_space=True)
 
 
-def common_prefix(ones: Iterable[bytes], others: Iterable[bytes]) -> int | None:
-    """How many bytes two streams share before they differ; None if they never do."""
+def common_prefix(ones: Iterable[bytes], others: Iterable[bytes], table: bytes | None = None) -> int | None:
+    """How many bytes two streams share before they differ, once translated by `table`; None if they never do."""
     ones, others = filter(None, ones), filter(None, others)
     one = other = b""
     shared = 0
@@ -45,8 +45,10 @@ def common_prefix(ones: Iterable[bytes], others: Iterable[bytes]) -> int | None:
         size = min(len(one), len(other))
         if not size:
             return shared if one or other else None
-        if one[:size] != other[:size]:
-            return shared + first_difference(one[:size], other[:size])
+        # Translating costs most, so it is done only as far as it takes to make them equal.
+        left, right = one[:size], other[:size]
+        if left != right and (left := left.translate(table)) != right and left != (right := right.translate(table)):
+            return shared + first_difference(left, right)
         shared += size
         one, other = one[size:], other[size:]
 

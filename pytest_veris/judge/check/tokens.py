@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from msgspec import Struct
 
+from pytest_veris.files.cleaning import read_chunks
 from pytest_veris.problem.cases import Case
 from pytest_veris.results.case import Decision, Verdict
 
@@ -41,7 +42,7 @@ class TokenChecker(Struct, frozen=True, kw_only=True):
     def first_wrong_token(self, answer: Path, output: Path) -> Place | None:
         table = streams.TO_SPACES_AND_LOWER if self.ignore_case else streams.TO_SPACES
         # Squeezing costs twice as much as the rest, so it begins only where the spacing differs.
-        alike = streams.common_prefix(streams.translated(answer, table), streams.translated(output, table))
+        alike = streams.common_prefix(read_chunks(answer), read_chunks(output), table)
         if alike is None:
             return None
         start = streams.token_start(answer, alike)
