@@ -37,7 +37,6 @@ class Terminal:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self._reporter: Any = config.pluginmanager.get_plugin("terminalreporter")
         self._is_shown = self._reporter is not None and not hasattr(config, "workerinput")
         self._is_screen = self._is_shown and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
         self._live: Live | None = None
@@ -53,6 +52,15 @@ class Terminal:
         self._began = self._logged
         self._is_foretold: dict[str, bool] = {}
         """Of each solution that has failed a case."""
+
+    @property
+    def _reporter(self) -> Any:
+        return self._config.pluginmanager.get_plugin("terminalreporter")
+
+    @property
+    def _is_shared(self) -> bool:
+        """A plugin such as pytest-sugar has replaced the reporter. It draws while items run, and we draw afterwards."""
+        return type(self._reporter).__module__ != "_pytest.terminal"
 
     def attach(self, mode: Mode, results: ItemResults, is_filtered: bool) -> None:
         self._mode, self._results = mode, results
@@ -81,10 +89,17 @@ class Terminal:
         if not self._is_drawing:
             return (yield)
         self._session, self._has_grids = session, True
-        self._reporter.showfspath = False
         run = self._mode.run
         is_long = run.is_contest and len(run.solutions) > MOST_GRIDS
         self._unprinted = [each for each in run.solutions if each.case_names] if run.is_judging and not is_long else []
+        if self._is_shared:
+            self._is_drawing = False
+            try:
+                return (yield)
+            finally:
+                self._print([""])
+                self._finish_drawing()
+        self._reporter.showfspath = False
         self._print([""])
         with ExitStack() as stack:
             stack.callback(self._finish_drawing)
@@ -127,6 +142,7 @@ class Terminal:
         self._has_ended = True
         if (
             style != "no"
+            and not self._is_shared
             and self._reporter.verbosity < 2
             and len(shown := self._worth_showing(failures)) < len(failures)
         ):

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_veris.results.case import CaseResult, Verdict
+from pytest_veris.results.figures import figure
 from pytest_veris.results.solution import GroupScores
 
 from .cases import ROOT
@@ -45,7 +46,7 @@ def legacy_warning(
     if submission.kind == "partially_accepted" and is_full:
         return "is fully accepted"
     if submission.kind == "accepted" and not is_full and abs(best) != float("inf"):
-        return f"scores {score:g}, short of the best, {best:g}"
+        return f"scores {figure(score)}, short of the best, {figure(best)}"
     failures = (f"gets {case.verdict} on {name}" for name, case in results.items() if case.verdict is not Verdict.AC)
     return next(failures, None) if submission.kind == "accepted" else None
 
@@ -87,12 +88,14 @@ def _scores(glob: str | None, bounds: tuple[float, float], grades: GroupScores) 
     # A glob matches what lies under its match too, but a score is demanded of the group itself.
     matched = [name for name in grades if name != ROOT and matches(glob, name)] if glob else [ROOT]
     names = [name for name in matched if name.rpartition("/")[0] not in matched]
-    wanted = f"{bounds[0]:g}" if bounds[0] == bounds[1] else f"{bounds[0]:g} to {bounds[1]:g}"
+    wanted = f"{figure(bounds[0])}" if bounds[0] == bounds[1] else f"{figure(bounds[0])} to {figure(bounds[1])}"
     if not names:
         yield Violation(f"should score {wanted} on {glob}, which is no group")
     for name in names:
         if not within(grades[name].score, bounds):
-            yield Violation(f"should score {wanted}{f' on {name}' if glob else ''}, but scores {grades[name].score:g}")
+            yield Violation(
+                f"should score {wanted}{f' on {name}' if glob else ''}, but scores {figure(grades[name].score)}"
+            )
 
 
 def _either(verdicts: Verdicts, word: str = "or") -> str:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from pytest_veris.errors import JudgeError
 from pytest_veris.results.case import CaseResult, Verdict, final_verdict
+from pytest_veris.results.figures import figure
 from pytest_veris.results.solution import GroupOutline, GroupScore, GroupScores
 
 from .cases import Case, Group, Words
@@ -127,7 +128,9 @@ class _Grading:
                 return GroupScore(final_verdict([own.verdict, needed.verdict]), note=needed.note or f"needs {name}")
         if self._problem.scoring and group.enforces_bounds and not within(own.score, group.bounds):
             (low, high), folder = group.bounds, PurePosixPath("data", group.name)
-            raise JudgeError(f"the score {own.score:g} of {folder} is outside its range, {low:g} to {high:g}")
+            raise JudgeError(
+                f"the score {figure(own.score)} of {folder} is outside its range, {figure(low)} to {figure(high)}"
+            )
         return own
 
     def _case(self, group: Group, case: Case) -> GroupScore:
@@ -161,7 +164,7 @@ def vetted(case: Case, result: CaseResult) -> CaseResult:
         "wrote both score.txt and score_multiplier.txt": None not in (score, multiplier),
         "wrote no score.txt": needs_score and score is None,
         f"gave a multiplier of {multiplier}, outside 0 to 1": not 0 <= (multiplier or 0) <= 1,
-        f"gave {score} points, outside 0 to {case.points:g}": rule == "capped"
+        f"gave {score} points, outside 0 to {figure(case.points)}": rule == "capped"
         and not within(score or 0, (0, case.points)),
     }
     fault = next((text for text, applies in faults.items() if applies), None)

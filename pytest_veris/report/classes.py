@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from decimal import Decimal
 
+from pytest_veris.results.figures import figure
 from pytest_veris.results.gradebook import ClassResult, Grade, plain
 from pytest_veris.results.solution import SolutionResult
 from pytest_veris.text import plural
@@ -25,7 +26,7 @@ def needing_a_look(graded: ClassResult) -> dict[str, str]:
 def remark(grade: Grade, solution: SolutionResult) -> str:
     if not solution.complete and solution.score is not None:
         age = ", for earlier work or tests" * solution.is_for_earlier_source
-        return f"partial run; {solution.score:g} still stands{age}"
+        return f"partial run; {figure(solution.score)} still stands{age}"
     skipped = len(solution.case_names) - len(solution.results)
     return grade.withheld or f"{skipped} skipped" * bool(skipped)
 

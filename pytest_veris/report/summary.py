@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pytest_veris.results.case import Verdict
+from pytest_veris.results.figures import figure
 from pytest_veris.results.solution import SolutionResult
 from pytest_veris.text import plural, quoted, seconds
 
@@ -27,7 +28,7 @@ def facts(solution: SolutionResult) -> list[str]:
     if 0 < unchecked < len(solution.results):
         phrases.append(f"{len(solution.results) - unchecked:,} of {len(solution.case_names):,} checked")
     if solution.complete and solution.score is not None:
-        phrases.append(f"score {solution.score:{'g' if solution.score < 1000 else '.15g'}}")
+        phrases.append(f"score {figure(solution.score)}")
     return phrases + times(solution)
 
 
@@ -54,7 +55,10 @@ def tally(solution: SolutionResult) -> str:
 def times(solution: SolutionResult) -> list[str]:
     if not (slowest := solution.slowest):
         return []
-    return [f"total {seconds(solution.total_time)}", f"worst {seconds(slowest.time_taken)} (case {quoted(slowest.name)})"]
+    return [
+        f"total {seconds(solution.total_time)}",
+        f"worst {seconds(slowest.time_taken)} (case {quoted(slowest.name)})",
+    ]
 
 
 def last_verdict(solution: SolutionResult) -> str:
@@ -69,5 +73,5 @@ def group_rows(solution: SolutionResult) -> Iterator[tuple[str, Verdict, str, st
     """Each group's title, verdict, score and note."""
     for group in solution.outline:
         if own := solution.groups.get(group.name):
-            best = f" of {group.best:g}" if 0 < group.best < math.inf else ""
-            yield group.title, own.verdict, f"{own.score:g}{best}", own.note
+            best = f" of {figure(group.best)}" if 0 < group.best < math.inf else ""
+            yield group.title, own.verdict, f"{figure(own.score)}{best}", own.note

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from pytest_veris.problem.cases import Case
 from pytest_veris.results.case import Decision, Verdict
+from pytest_veris.results.figures import figure
 
 FULL = 1 - 1e-9
 """Points are printed in decimal, and lose their last digits."""
@@ -12,8 +13,8 @@ FULL = 1 - 1e-9
 def of_share(share: float, message: str, score: float | None = None) -> Decision:
     """For a share of full credit, from 0 to 1. It is the score too, unless one is given."""
     if 0 < share < FULL:
-        figure = f"{share:g}" if score is None else f"{score:g} of {score / share:g}"
-        message = f"partial score {figure}: {message}".removesuffix(": ")
+        amount = f"{share:g}" if score is None else f"{figure(score)} of {figure(score / share)}"
+        message = f"partial score {amount}: {message}".removesuffix(": ")
     verdict = Verdict.AC if share >= FULL else Verdict.WA
     return Decision(verdict, message, score=share if score is None else score, score_multiplier=share)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pytest_veris.report.packages import bounds, catches, group_cell, margins, package_facts, remembered, worst_time
 from pytest_veris.report.style import LOOKS, Style, table, width_of
 from pytest_veris.results.case import CaseResult, Verdict
+from pytest_veris.results.figures import figure
 from pytest_veris.results.package import PackageResult, Variable
 from pytest_veris.results.solution import GroupOutline, SolutionResult
 from pytest_veris.text import quoted, some, visible
@@ -47,7 +48,7 @@ def _matrix(package: PackageResult, style: Style, by_case: bool) -> list[str]:
     rows = [[style.dim(title) for title in ("", "verdict", "worst", *names, "")]]
     for solution in package.submissions:
         assert solution.verdict
-        verdict = style.badge(solution.verdict) + ("" if solution.score is None else f" {solution.score:g}")
+        verdict = style.badge(solution.verdict) + ("" if solution.score is None else f" {figure(solution.score)}")
         if by_case:
             cells = ["".join(_mark(solution.results.get(x), style) for x in group.cases) for group in package.outline]
         else:
@@ -70,8 +71,8 @@ def _mark(case: CaseResult | None, style: Style) -> str:
 def _cell(package: PackageResult, solution: SolutionResult, group: GroupOutline, style: Style) -> str:
     if not (cell := group_cell(package, solution, group)):
         return _mark(None, style)
-    verdict, figure = cell
-    return style.tint(f"{verdict} {figure:g}" if package.is_scored else f"{figure} {verdict}", verdict)
+    verdict, amount = cell
+    return style.tint(f"{verdict} {figure(amount)}" if package.is_scored else f"{amount} {verdict}", verdict)
 
 
 def _catchers(cases: list[str], is_partial: bool, style: Style) -> str:
