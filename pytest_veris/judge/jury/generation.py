@@ -13,7 +13,7 @@ from pytest_veris.judge.check import NoChecker
 from pytest_veris.judge.diagnostics import describe_failure
 from pytest_veris.judge.environment import Environment
 from pytest_veris.judge.judging import Judge
-from pytest_veris.judge.run import MIB, Limits
+from pytest_veris.judge.run import MIB, Command, Limits
 from pytest_veris.problem.cases import Case, Recipe, Words
 from pytest_veris.results.case import CaseResult, Verdict
 
@@ -44,13 +44,7 @@ def generate(
 
     If it `answers`, all of its standard error is left there, as `ANSWERED`.
     """
-    command = environment.command(generator, folder, limits, args, stdin, printed)
-    if Path(command.argv[0]).name == BINARY:
-        # A validator that is built on BAPCtools' validation.h generates only under a name like this.
-        with suppress(OSError):
-            link = environment.scratch.path(f"-generator-{BINARY}")
-            link.symlink_to(command.argv[0])
-            command = replace(command, argv=[str(link), *command.argv[1:]])
+    command = replace(generator_command(environment, generator, args, folder, limits), stdin=stdin, stdout=printed)
     if answers:
         command = replace(command, argv=["sh", "-c", f'exec "$@" 2>{ANSWERED}', "sh", *command.argv])
     run = environment.runner.run(command)
@@ -58,6 +52,19 @@ def generate(
         line, stderr = shlex.join([generator.source.path.stem, *args]), generator.shorten(run.stderr)
         message = f"the generator {generator.source.path.name} failed: {describe_failure(run, generator)}"
         raise JudgeError(_told(f"{message}\nThe generator failed on `{line}`.", stderr))
+
+
+def generator_command(
+    environment: Environment, generator: Program, args: Words, folder: Path, limits: Limits
+) -> Command:
+    command = environment.command(generator, folder, limits, args)
+    if Path(command.argv[0]).name == BINARY:
+        # A validator that is built on BAPCtools' validation.h generates only under a name like this.
+        with suppress(OSError):
+            link = environment.scratch.path(f"-generator-{BINARY}")
+            link.symlink_to(command.argv[0])
+            command = replace(command, argv=[str(link), *command.argv[1:]])
+    return command
 
 
 def generated_input(recipe: Recipe, folder: Path, printed: Path) -> Path:

@@ -103,6 +103,14 @@ class Runner:
         with copies_of(command):
             return Run(**self._ask({"command": _plain(command) | {"may_fork": self.is_forking}}))
 
+    def run_batch(
+        self, generator: Command, arguments: list[list[str]], readers: list[Command]
+    ) -> list[list[tuple[Run, bytes]]]:
+        """Run the generator with each list of arguments, and the readers on what it prints. See `batches.py`."""
+        first, *others = (_plain(command) | {"may_fork": self.is_forking} for command in (generator, *readers))
+        rounds = self._ask({"generator": first, "arguments": arguments, "readers": others})["rounds"]
+        return [[(Run(**facts), printed) for facts, printed in runs] for runs in rounds]
+
     @contextmanager
     def forking(self, is_on: bool = True) -> Iterator[None]:
         """Meanwhile this thread's Python scripts may be forked. That is for searches: it never gives a verdict."""

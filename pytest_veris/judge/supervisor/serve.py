@@ -51,6 +51,10 @@ def _answer(system: System, request: dict[str, Any]) -> dict[str, Any]:
 
             interaction = Interaction(system, request["accepting_codes"], request["recording"])
             return interaction.hold(request["command"], request["interactor"])
+        if sys.platform == "linux" and "generator" in request:
+            from .batches import run_batch
+
+            return {"rounds": run_batch(lambda command: _run(system, command), request)}
         return _run(system, request["command"])
     except (OSError, ValueError) as error:
         system.sweep()
