@@ -1,11 +1,12 @@
 """Stress testing: inputs a second beside oj and a shell loop, and how small planted bugs become.
 
-python benchmarks/stress.py [--oj PATH] [--seconds S] [--runs N] [speed] [shrinking]
+python benchmarks/stress.py [--oj PATH] [--other PYTHON] [--seconds S] [--runs N] [cpp] [python] [shrinking]
 """
 
 import argparse
 import json
 import os
+import shutil
 import signal
 import statistics
 import subprocess
@@ -15,6 +16,7 @@ import time
 from pathlib import Path
 
 PLANTED = Path(__file__).resolve().parents[1] / "tests/stress"
+EXAMPLE = Path(__file__).resolve().parents[1] / "docs/examples/stress"
 CORES = len(os.sched_getaffinity(0))
 HEAD = "#include <bits/stdc++.h>\nusing namespace std;\n"
 SOURCES = {
@@ -43,7 +45,7 @@ SOURCES = {
     }""",
 }
 LOOP = """for ((seed = 1; ; seed++)); do
-    ./gen $seed >in; ./sol <in >out; ./brute <in >ans
+    {} $seed >in; {} <in >out; {} <in >ans
     diff -w out ans || break
     echo attempt
 done"""
@@ -56,10 +58,10 @@ ROLES = {
 }
 
 
-def veris(folder, extension, *options):
+def veris(folder, extension, *options, interpreter=sys.executable):
     names = {"solution": "sol", "generator": "gen", "reference": "brute"}
     programs = [f"--veris-{role}={name}.{extension}" for role, name in names.items()]
-    command = [sys.executable, "-m", "pytest", *programs, "--veris-json=report.json", *options]
+    command = [interpreter, "-m", "pytest", *programs, "--veris-json=report.json", *options]
     subprocess.run(command, cwd=folder, capture_output=True)
     return json.loads((folder / "report.json").read_text())["solutions"][0]["stress"]
 
@@ -85,28 +87,54 @@ def attempts_a_second(folder, command, seconds):
         process.wait()
 
 
-def speed(folder, args):
-    peers = {"shell loop": ["bash", "-c", LOOP]}
-    if args.oj:
-        hack = [os.path.abspath(args.oj), "generate-input", "--hack-actual=./sol", "--hack-expected=./brute", "./gen"]
-        peers |= {"oj": hack, f"oj -j {CORES}": [*hack, f"--jobs={CORES}"]}
+def cpp(folder, args):
     for linking in "dynamic", "static":
         (folder / linking).mkdir()
         for name, source in SOURCES.items():
             (folder / f"{name}.cpp").write_text(HEAD + source)
             flags = ["-O2", *(["-static"] if linking == "static" else [])]
             subprocess.run(["g++", *flags, "-o", f"{linking}/{name}", f"{name}.cpp"], cwd=folder, check=True)
+    binaries = [f"./{name}" for name in SOURCES]
+    race(
+        "C++",
+        folder,
+        "cpp",
+        {"": (folder / "dynamic", binaries), ", with -static": (folder / "static", binaries)},
+        args,
+    )
+
+
+def python(folder, args):
+    """The example of docs/stress.md, with its bug mended, and a generator that does without a seed for oj."""
+    for name in SOURCES:
+        source = (EXAMPLE / f"{name}.py").read_text().replace("bisect_right", "bisect_left")
+        (folder / f"{name}.py").write_text(
+            source.replace("int(sys.argv[1])", "int(sys.argv[1]) if sys.argv[1:] else None")
+        )
+    race("Python", folder, "py", {"": (folder, [f"{shutil.which('python3')} {name}.py" for name in SOURCES])}, args)
+
+
+def race(title, folder, extension, settings, args):
+    """The tools take turns, and the median counts. A setting is a folder, and the three commands to run there."""
     rates = {}
     for _ in range(args.runs):
-        record = veris(folder, "cpp", f"--veris-stress={args.seconds}")
-        assert record["verdict"] == "AC"
-        rates.setdefault("veris", []).append(record["tried"] / record["seconds"])
-        for linking, note in ("dynamic", ""), ("static", ", with -static"):
+        for name, interpreter in {
+            "veris": sys.executable,
+            **({"other veris": args.other} if args.other else {}),
+        }.items():
+            record = veris(folder, extension, f"--veris-stress={args.seconds}", interpreter=interpreter)
+            assert record["verdict"] == "AC"
+            rates.setdefault(name, []).append(record["tried"] / record["seconds"])
+        for note, (place, (generator, solution, brute)) in settings.items():
+            peers = {"shell loop": ["bash", "-c", LOOP.format(generator, solution, brute)]}
+            if args.oj:
+                hack = ["generate-input", f"--hack-actual={solution}", f"--hack-expected={brute}", f"--jobs={CORES}"]
+                peers[f"oj -j {CORES}"] = [os.path.abspath(args.oj), *hack, generator]
             for name, command in peers.items():
-                rates.setdefault(name + note, []).append(attempts_a_second(folder / linking, command, args.seconds))
+                rates.setdefault(name + note, []).append(attempts_a_second(place, command, args.seconds))
     for name, figures in rates.items():
-        rate = statistics.median(figures)
-        print(f"{name:28} {rate:6.0f} inputs a second   veris is {statistics.median(rates['veris']) / rate:.1f} x that")
+        rate, ours = statistics.median(figures), statistics.median(rates["veris"])
+        print(f"{title:7} {name:28} {rate:6.0f} inputs a second   veris is {ours / rate:.1f} x that", flush=True)
 
 
 def shrinking(folder, args):
@@ -134,10 +162,11 @@ def sized(text):
 
 
 def main():
-    parts = {"speed": speed, "shrinking": shrinking}
+    parts = {"cpp": cpp, "python": python, "shrinking": shrinking}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--oj", help="the path of online-judge-tools' oj")
+    parser.add_argument("--other", help="a Python that has another version of veris, to compare with")
     parser.add_argument("--seconds", type=float, default=3)
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()

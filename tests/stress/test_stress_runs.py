@@ -224,3 +224,21 @@ def test_a_packages_checker_and_validator_serve_a_stress_test(project):
     inside = stress(project, "--veris-seed=25", solution="p/submissions/accepted/sol.py")
     assert (inside.stress["seed"], inside.stress["original"]) == (30, "stress/p/seed-30-original.in")
     assert not list((project.path / "p").rglob("stress"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the shortcuts")
+def test_the_shortcuts_neither_hide_a_failure_nor_make_one_up(project):
+    once = project.path / "once"
+    solutions = {
+        "chance.sh": f"read n; if [ $n = 9 ] && mkdir {once}; then echo 0; else echo $n; fi",
+        "leaves.sh": "read n; ls; touch left; echo $((n < 20 ? n : 0))",
+        "reopens.sh": "read n; printf ' ' >/dev/stdout; echo $((n < 20 ? n : 0)) >/dev/stdout; echo >/dev/stdout",
+        "spaces.sh": 'read n; echo " $((n < 20 ? n : 0)) "',
+        "long.sh": "read n; echo $n; [ $n = 20 ] && yes ' ' | head -c 300000 && echo 0; true",
+        "forked.py": "n = int(input())\nprint(n * (n < 20) * ('fork_server' not in open('/proc/self/cmdline').read()))",
+    }
+    project.write(PROGRAMS | solutions | {"gen.sh": "echo $1", "brute.sh": "cat"})
+    options = [f"--veris-solution={name}" for name in solutions] + ["--veris-generator=gen.sh", "--veris-shrink=0"]
+    report = stress(project, *options, solution="chance.sh", reference="brute.sh").report
+    found = {each["path"]: (each["stress"]["verdict"], each["stress"]["seed"]) for each in report["solutions"]}
+    assert found == dict.fromkeys(solutions, ("WA", 20)) | {"chance.sh": ("WA", 9)}

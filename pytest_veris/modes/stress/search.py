@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import suppress
-from itertools import count
+from itertools import count, islice
+from math import inf
 from threading import Event, Lock
 
 from msgspec.structs import replace
@@ -12,11 +13,13 @@ from msgspec.structs import replace
 from pytest_veris.errors import JudgeError
 from pytest_veris.results.case import Verdict
 
+from .shortcuts import Shortcuts
 from .trials import Trial, Trials
 
 PROGRESS_EVERY = 0.1
 SAMPLES, SAMPLE_BYTES = 40, 8 << 20
 INPUTS_COMPARED = 1000
+BATCH_SECONDS, LARGEST_BATCH = 0.1, 64
 PASSES = (Verdict.AC, Verdict.UNCHECKED)
 
 
@@ -26,8 +29,6 @@ class SeedSearch:
         self.tried = 0
         self.invalid: list[int] = []
         """The seeds that failed, but whose inputs do not count."""
-        self.unsteady: list[int] = []
-        """The seeds that failed in a forked interpreter, and passed in a fresh one."""
         self.slowest: tuple[float, int | None] = (0.0, None)
         """The time and the seed, among the inputs that passed."""
         self.most_memory = 0
@@ -37,8 +38,10 @@ class SeedSearch:
         """The first inputs, to learn the format from."""
         self._trials = trials
         self._scheduler, self._runner = trials.environment.scheduler, trials.environment.runner
-        self._forks = trials.has_python
+        self.shortcuts = Shortcuts(trials)
         self._seeds: Iterator[int] = count(first_seed)
+        self._put_off: list[int] = []
+        """Seeds beyond a failure, which may yet be overturned."""
         self._failures: dict[int, Trial] = {}
         self._hashes: list[int] = []
         self._lock, self._stop = Lock(), Event()
@@ -70,7 +73,7 @@ class SeedSearch:
                     trial := self._trials.at(seed).confirmed(self._failures.pop(seed))
                 ).result.verdict is not Verdict.AC:
                     return seed, trial
-            if time.monotonic() >= started + seconds:
+            if time.monotonic() >= started + seconds and not self._put_off:
                 return None
 
     def gather_samples(self, seconds: float, trials: Trials) -> None:
@@ -78,7 +81,7 @@ class SeedSearch:
         deadline = time.monotonic() + seconds
 
         def gather() -> None:
-            with suppress(JudgeError, OSError), self._runner.forking(self._forks):
+            with suppress(JudgeError, OSError), self._runner.forking(self.shortcuts.forks):
                 while self._wants_samples and time.monotonic() < deadline:
                     self._study(trials.generate(next(self._seeds)))
 
@@ -89,19 +92,34 @@ class SeedSearch:
         return len(self.samples) < SAMPLES and sum(map(len, self.samples)) < SAMPLE_BYTES
 
     def _work(self, deadline: float) -> None:
+        size = 1
         while not self._stop.is_set():
-            seed = next(self._seeds)
-            trial = self._try(self._trials.at(seed), seed)
-            has_failed = trial.result.verdict is not Verdict.AC
-            is_invalid = has_failed and not self._note_failure(seed, trial)
-            if trial.result.verdict is not Verdict.IE and not is_invalid:
-                self._study(trial.input)
+            started = time.monotonic()
             with self._lock:
-                self.tried += 1
-                if not has_failed:
-                    self._note_pass(seed, trial)
+                seeds, self._put_off = self._put_off or list(islice(self._seeds, size)), []
+            while seeds and seeds[0] < min(self._failures.copy(), default=inf):
+                for seed, trial in self.shortcuts.run(seeds[:]):
+                    seeds.remove(seed)
+                    if self._note(seed, trial):
+                        break
+            with self._lock:
+                self._put_off = sorted(self._put_off + seeds)
+            is_quick = self.shortcuts.batches and time.monotonic() - started < BATCH_SECONDS
+            size = min(2 * size, LARGEST_BATCH) if is_quick else max(1, size // 2)
             if self._failures or time.monotonic() >= deadline:
                 self._stop.set()
+
+    def _note(self, seed: int, trial: Trial) -> bool:
+        """Whether it is a failure that counts."""
+        has_failed = trial.result.verdict is not Verdict.AC
+        is_invalid = has_failed and not self._note_failure(seed, trial)
+        if trial.result.verdict is not Verdict.IE and not is_invalid:
+            self._study(trial.input)
+        with self._lock:
+            self.tried += 1
+            if not has_failed:
+                self._note_pass(seed, trial)
+        return has_failed and not is_invalid
 
     def _note_pass(self, seed: int, trial: Trial) -> None:
         if trial.result.time >= self.slowest[0]:
@@ -116,18 +134,6 @@ class SeedSearch:
             return False
         self._failures[seed] = trial
         return True
-
-    def _try(self, trials: Trials, seed: int) -> Trial:
-        with self._runner.forking(forks := self._forks):
-            trial = trials.run(seed)
-        if not forks or trial.result.verdict is Verdict.AC:
-            return trial
-        fresh = trials.afresh(seed, trial)
-        if fresh.result.verdict is Verdict.AC:
-            # A failure that comes by chance would hardly ever come twice, so from now on the first has to count.
-            self._forks = False
-            self.unsteady += [seed] * (trial.result.verdict in (Verdict.WA, Verdict.RE))
-        return fresh
 
     def _measure_afresh(self) -> None:
         """A forked run's time and memory are estimates, on the high side. The worst are worth having exactly."""

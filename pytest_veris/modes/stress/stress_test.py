@@ -58,8 +58,8 @@ class StressTest(Struct, frozen=True):
             record.generator_call = test.trials.generator_call(record.seed)
             failures = test._follow_up(test._vetted(trial), search, record)
             record.verdict = failures[0].verdict
-        elif search.unsteady:
-            call = self.trials.at(seed := search.unsteady[0]).generator_call(seed)
+        elif search.shortcuts.unsteady:
+            call = self.trials.at(seed := search.shortcuts.unsteady[0]).generator_call(seed)
             record.notes.append(f"It failed once on `{call}`, and then passed. Does its output depend on chance?")
         different, compared = search.variety
         if different == 1 < compared:

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from pytest_veris.errors import JudgeError, SetupError
 from pytest_veris.files.cleaning import cleaned
 from pytest_veris.judge.build import Program
-from pytest_veris.judge.check import NoChecker
+from pytest_veris.judge.check import NoChecker, ProgramChecker
+from pytest_veris.judge.check.base import AllOf
 from pytest_veris.judge.environment import Environment
 from pytest_veris.judge.evaluator import Evaluator
 from pytest_veris.judge.excerpts import START_BYTES
@@ -56,9 +57,16 @@ class Trials(Struct, frozen=True, kw_only=True):
     @property
     def has_python(self) -> bool:
         """Only then is there anything to fork."""
-        programs = [self.evaluator.building.result(), self.reference, *(program for _, program in self.calls)]
-        programs += [each.program for each in self.validators]
-        return any(program and program.language.name == "python" for program in programs)
+        helpers = [self.reference, *(program for _, program in self.calls), *(each.program for each in self.validators)]
+        return self.forks_verdict or any(map(is_forkable, helpers))
+
+    @property
+    def forks_verdict(self) -> bool:
+        """Whether the solution, or what checks it, is among that."""
+        checker = self.evaluator.judge.checker
+        checks = checker.checkers if isinstance(checker, AllOf) else [checker]
+        programs = [each.program for each in checks if isinstance(each, ProgramChecker)]
+        return any(map(is_forkable, [self.evaluator.building.result(), *programs]))
 
     def hurried(self, solution_time: float, helper_time: float) -> "Trials":
         """The same trials, with less patience."""
@@ -75,12 +83,12 @@ class Trials(Struct, frozen=True, kw_only=True):
         return self if len(self.calls) == 1 else replace(self, calls=[self.calls[(seed - 1) % len(self.calls)]])
 
     def generator_call(self, seed: int) -> str:
-        return shlex.join([self.calls[0][1].source.path.name, *self._args(seed)])
+        return shlex.join([self.calls[0][1].source.path.name, *self.args(seed)])
 
     def generate(self, seed: int) -> bytes:
         """Raises JudgeError if the generator fails."""
         with self.environment.scratch.folder() as folder, self.environment.scratch.file() as printed:
-            generate(self.environment, self.calls[0][1], self._args(seed), folder, printed, HELPER_LIMITS)
+            generate(self.environment, self.calls[0][1], self.args(seed), folder, printed, HELPER_LIMITS)
             try:
                 path = generated_input(self._recipe, folder, printed)
             except SetupError as error:
@@ -91,7 +99,7 @@ class Trials(Struct, frozen=True, kw_only=True):
         """Why the input is not valid, as far as the validators know."""
         for validator in self.validators:
             with self.environment.scratch.file(text) as path:
-                result = validator.validate(validator.given(self._case(path)))
+                result = validator.validate(validator.given(self.case(path)))
             if result.verdict is not Verdict.AC:
                 return f"the validator rejects the input: {result.message}"
         return None
@@ -102,7 +110,7 @@ class Trials(Struct, frozen=True, kw_only=True):
         try:
             text = self.generate(given) if isinstance(given, int) else given
             with scratch.file(text) as path, scratch.file() as answer:
-                case = self._case(path)
+                case = self.case(path)
                 if not self.reference:
                     return Trial(text, self.evaluator.run(self.evaluator.judge, case))
                 try:
@@ -117,12 +125,6 @@ class Trials(Struct, frozen=True, kw_only=True):
         except (JudgeError, OSError) as error:
             return Trial.spoilt(text, error)
 
-    def afresh(self, seed: int, forked: Trial) -> Trial:
-        """What fresh processes make of a failure. A generator may ignore its seed, so the input is tried too."""
-        trial = self.run(seed)
-        is_other = trial.result.verdict is Verdict.AC and forked.input and trial.input != forked.input
-        return self.run(forked.input) if is_other else trial
-
     def again(self, trial: Trial) -> CaseResult:
         """Run only the solution once more."""
         with self._as_case(trial) as case:
@@ -135,9 +137,9 @@ class Trials(Struct, frozen=True, kw_only=True):
     @contextmanager
     def _as_case(self, trial: Trial) -> Iterator[Case]:
         with self.environment.scratch.file(trial.input) as path, self.environment.scratch.file(trial.answer) as answer:
-            yield replace(self._case(path), answer=None if trial.answer is None else answer)
+            yield replace(self.case(path), answer=None if trial.answer is None else answer)
 
-    def _case(self, path: Path) -> Case:
+    def case(self, path: Path) -> Case:
         return replace(self.model or self.calls[0][0], name="", input=path, answer=None, recipe=None, shown_output=None)
 
     @property
@@ -145,5 +147,9 @@ class Trials(Struct, frozen=True, kw_only=True):
         assert self.calls[0][0].recipe
         return self.calls[0][0].recipe
 
-    def _args(self, seed: int) -> Words:
+    def args(self, seed: int) -> Words:
         return tuple(word.replace(SEED, str(seed)) for word in self._recipe.args)
+
+
+def is_forkable(program: Program | None) -> bool:
+    return program is not None and program.language.name == "python"
