@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+import warm
 from bench import Bench
 
 from pytest_veris.judge.environment import Environment
@@ -62,6 +63,10 @@ class Project:
         self.path = pytester.path
         monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
         monkeypatch.setenv("COLUMNS", "120")
+        popen = pytester.popen
+        pytester.popen = lambda command, **streams: (warm.Forked if warm.can_serve(command) else popen)(
+            command, **streams
+        )
 
     def write(self, files):
         """Text is dedented; bytes are written as they are."""
