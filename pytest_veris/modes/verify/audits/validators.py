@@ -103,10 +103,17 @@ def _try(validators: list[Validator], probes: list[Case], change: damage.Alterat
                 continue
             path = stack.enter_context(first.judge.environment.scratch.file(copy))
             changed = replace(case, answer=path) if first.reads_answers else replace(case, input=path)
-            if any(each.validate(each.given(changed)).verdict is not Verdict.AC for each in validators):
+            with first.judge.environment.runner.forking():
+                is_rejected = _rejects(validators, changed)
+            # What gets through is reported, so fresh interpreters have to agree.
+            if is_rejected or _rejects([x for x in validators if x.program.language.name == "python"], changed):
                 return CaseResult(name="", verdict=Verdict.WA)
         through.append(f"{case.name} with {change.name}: {damage.shown(original, copy)}")
     return CaseResult(name="", verdict=Verdict.AC if through else Verdict.WA, message=next(iter(through), ""))
+
+
+def _rejects(validators: list[Validator], case: Case) -> bool:
+    return any(each.validate(each.given(case)).verdict is not Verdict.AC for each in validators)
 
 
 def _validator(loaded: LoadedProblem, code: Code) -> Validator:
