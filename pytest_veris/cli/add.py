@@ -17,23 +17,17 @@ from pytest_veris.text import visible
 from .desk import Desk, is_source
 from .words import BUILD_OPTIONS, split
 
-USAGE = """\
-usage: veris add [SOURCE] [INPUT [ANSWER]]   add a case: these files, or what you paste or pipe
-       veris add [SOURCE] --accept CASE      make the solution's present output that case's answer"""
 END = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
 SHOWN = 500
 
 
 def main(argv: list[str]) -> int:
-    if {"-h", "--help"} & {*argv}:
-        print(USAGE)
-        return 0
-    bare, given = split(argv, (*BUILD_OPTIONS, "accept"), USAGE)
+    bare, given = split(argv, (*BUILD_OPTIONS, "accept"), "veris add")
     source = bare.pop(0) if bare and is_source(bare[0]) else None
     accepted = dict(given).get("accept")
     bare += filter(None, [accepted])
     if len(bare) > 2 or (accepted is not None and len(bare) != 1):
-        raise SetupError(f"Name one case.\n{USAGE}")
+        raise SetupError("Name one case. See `veris add --help`.")
     try:
         with closing(Desk(source, [pair for pair in given if pair[0] != "accept"])) as desk:
             print(visible(_add(desk, bare) if accepted is None else _accept(desk, bare[0])))

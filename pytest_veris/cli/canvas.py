@@ -18,18 +18,25 @@ from pytest_veris.modes.grade.prompts import SCORE, PlainConsole, choose
 from pytest_veris.results.gradebook import read_gradebook
 from pytest_veris.text import quoted, visible
 
+from .parser import Parser
+
 if TYPE_CHECKING:
     from pytest_veris.canvas.client import Client
 
 INTERRUPTED, USAGE_ERROR = 2, 4
 REPORT = "grades.json"
+EXAMPLES = """\
+  veris canvas grade hw1.toml      choose an assignment, grade it, and confirm the upload
+  veris canvas undo --course=11 --assignment=22
+
+The address and the token come from CANVAS_API_URL and CANVAS_API_TOKEN."""
 
 
 def main(argv: list[str]) -> int:
     parser = _parser()
     options, rest = parser.parse_known_args(argv)
     if rest and options.run is not _grade:
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+        options.parser.refuse(rest)
     options.pytest_args = rest
     try:
         if not (find_spec("httpx") and find_spec("tqdm")):
@@ -47,7 +54,7 @@ def main(argv: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    course, assignment, some, fetching, asking, writing = (argparse.ArgumentParser(add_help=False) for _ in range(6))
+    course, assignment, some, fetching, asking, writing = (Parser(add_help=False) for _ in range(6))
     course.add_argument("--course", type=int, metavar="ID", help="without it, pick from a list")
     assignment.add_argument("--assignment", type=int, metavar="ID", help="without it, pick from a list")
     some.add_argument("--student", action="append", default=[], help="only this one, by id or name; may be repeated")
@@ -60,9 +67,7 @@ def _parser() -> argparse.ArgumentParser:
         "--overwrite", action="append", default=[], metavar="STUDENT", help="replace a grade that was set in Canvas"
     )
     students = [course, assignment, some]
-    parser = argparse.ArgumentParser(
-        prog="veris canvas", epilog="The address and the token come from CANVAS_API_URL and CANVAS_API_TOKEN."
-    )
+    parser = Parser(prog="veris canvas", description="Grade an assignment in Canvas.", epilog=EXAMPLES)
     actions = parser.add_subparsers(required=True, metavar="ACTION")
     for run, summary, parents in (
         (_courses, "list the courses that you teach", []),
@@ -74,7 +79,7 @@ def _parser() -> argparse.ArgumentParser:
         (_undo, "take the last upload back", [*students, asking]),
     ):
         action = actions.add_parser(run.__name__[1:], help=summary, description=summary, parents=parents)
-        action.set_defaults(run=run)
+        action.set_defaults(run=run, parser=action)
     actions.choices["grade"].add_argument("skeleton", type=Path, help="a skeleton, or a folder of them")
     actions.choices["upload"].add_argument("report", type=Path, help="what --veris-json wrote")
     actions.choices["adjust"].add_argument("student", help="an id or a name")

@@ -1,6 +1,5 @@
 """`veris generate`: write packages' generated data and missing answers into them."""
 
-import argparse
 import sys
 from functools import partial
 from pathlib import Path
@@ -14,14 +13,20 @@ from pytest_veris.judge.run.scheduler import default_jobs
 from pytest_veris.modes.generating import Writer
 from pytest_veris.text import plural, some, visible
 
+from .parser import Parser
+
+EXAMPLES = """\
+  veris generate problems/lift     one package
+  veris generate problems          every package in a folder"""
+
 
 def main(argv: list[str]) -> int:
-    description = "Write generated data and missing answers into packages. Files made by hand are never replaced."
-    parser = argparse.ArgumentParser(prog="veris generate", description=description)
+    description = "Write generated data and missing answers into packages.\nFiles made by hand are never replaced."
+    parser = Parser(prog="veris generate", description=description, epilog=EXAMPLES)
     parser.add_argument("package", nargs="?", type=Path, default=Path(), help="a package, or a folder of packages")
     parser.add_argument("--languages", type=Path, metavar="PATH", help="a further table of languages")
     parser.add_argument("--rejudge", action="store_true", help="make everything anew, and take nothing from the cache")
-    arguments = parser.parse_args(argv)
+    arguments = parser.read(argv)
     if not arguments.package.is_dir():
         raise SetupError(f"{arguments.package} is no folder. Name a package that is unpacked.")
     tables = filter(None, [arguments.languages])

@@ -7,34 +7,15 @@ import sys
 from pytest_veris.errors import JudgeError, SetupError
 from pytest_veris.text import visible
 
-COMMANDS = ("run", "add", "stress", "shrink", "show", "watch", "listen", "generate", "canvas")
-USAGE = """\
-usage: veris SOLUTION... [DATA] [OPTION...]   judge; the options are pytest's (see pytest --help)
-       veris [OPTION...]                      the same, for the solution in this folder
-       veris run [SOURCE] [FILE|CASE]         just run it, on stored, typed or piped input
-       veris add [SOURCE] [--accept CASE]     add a case, or accept a case's present output
-       veris stress [SOURCE]                  look for a failing input, with gen.* and brute.*
-       veris shrink [SOURCE] CASE             make a failing case small, with brute.*
-       veris PACKAGE [OPTION...]              verify a problem package
-       veris generate PACKAGE                 write its generated data and missing answers
-       veris --lf                             rerun the cases that failed
-       veris show CASE [PART]                 print a case of the last run
-       veris watch [SOLUTION] [DATA]          judge again on every save
-       veris listen                           receive problems from Competitive Companion
-       veris canvas ...                       download, grade and upload a class
+from .words import COMMANDS, suggestion
 
-Here --veris-NAME may be shortened to --NAME, as in --time-limit=2."""
+WITH_ARGPARSE = ("show", "listen", "generate", "canvas")
 
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    if argv[:1] in (["-h"], ["--help"]):
-        print(USAGE)
-        return 0
     try:
-        if argv and argv[0] in COMMANDS:
-            return int(importlib.import_module(f"{__package__}.{argv[0]}").main(argv[1:]))
-        return _judge(argv)
+        return _dispatch(argv)
     except (SetupError, JudgeError) as error:
         print(f"ERROR: {visible(str(error))}", file=sys.stderr)
         return 4
@@ -46,10 +27,36 @@ def main(argv: list[str] | None = None) -> int:
         return 0 if argv[:1] == ["show"] else 2
 
 
-def _judge(argv: list[str]) -> int:
-    import pytest
+def _dispatch(argv: list[str]) -> int:
+    first = next(iter(argv), "")
+    if first == "--complete" and len(argv) == 4:  # bash adds the command, the word, and the word before it
+        from .help import completions
 
+        print(*completions(*argv[2:]), sep="\n")
+        return 0
+    if first == "help" and argv[1:] and argv[1] in WITH_ARGPARSE:
+        return _command(argv[1], ["--help"])
+    if first not in WITH_ARGPARSE and {"-h", "--help"} & {*argv}:
+        return _command("help", [first] if first in COMMANDS else [])
+    if first in COMMANDS:
+        return _command(first, argv[1:])
+    if {"-V", "--version"} & {*argv}:
+        from importlib.metadata import version
+
+        print(f"veris {version('pytest-veris')}")
+        return 0
+    if first.isalpha() and not os.path.exists(first) and (hint := suggestion(first, COMMANDS)):
+        raise SetupError(f"There is no command or file {first}.{hint}")
+    return _judge(argv)
+
+
+def _command(name: str, argv: list[str]) -> int:
+    return int(importlib.import_module(f"{__package__}.{name}").main(argv))
+
+
+def _judge(argv: list[str]) -> int:
     from .arguments import pytest_arguments
+    from .launch import run_pytest
     from .new_build import NewBuild
 
     arguments = pytest_arguments(argv)
@@ -57,9 +64,9 @@ def _judge(argv: list[str]) -> int:
         from .obvious import completed, has_subject
 
         if not has_subject(arguments := completed(arguments)) and not argv:
-            print(USAGE)
+            _command("help", [])
             return 4
-    status = int(pytest.main(arguments, plugins=[watcher := NewBuild()]))
+    status = run_pytest(arguments, watcher := NewBuild())
     if watcher.solution and status in (0, 1, 5):
         watcher.keep_shortcut()
     return status

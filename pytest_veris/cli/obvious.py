@@ -19,7 +19,7 @@ ROLES = {
 }
 SAYS_WHAT_TO_JUDGE = {
     *(f"--veris-{name}" for name in STARTERS if name not in ("data", "generator")),
-    *("--lf", "--last-failed", "-c", "--config-file", "-o", "--override-ini", "-h", "--help", "-V", "--version"),
+    *("--lf", "--last-failed", "-c", "--config-file", "-o", "--override-ini"),
 }
 
 

@@ -19,16 +19,22 @@ from pytest_veris.results.naming import case_called
 from pytest_veris.results.run import RunResult
 from pytest_veris.text import visible
 
+from .parser import Parser
+
+EXAMPLES = """\
+  veris show                       the first case that failed
+  veris show 3 diff                where the output of case 3 differs
+  veris show 3 input > in.txt      its whole input"""
 PARTS = ("input", "output", "expected", "stderr", "diff")
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="veris show", description="Print a case of the last run from this folder.")
-    parser.add_argument("case", nargs="?", help="a name, @NUMBER or SOLUTION::NAME (default: the first that failed)")
+    parser = Parser(prog="veris show", description="Print a case of the last run from this folder.", epilog=EXAMPLES)
+    parser.add_argument("case", nargs="?", help="a name, a label in the grid, or SOLUTION::NAME")
     parser.add_argument("part", nargs="?", choices=PARTS, help="print this part in full (default: an overview)")
     for part in PARTS:
         parser.add_argument(f"--{part}", dest="flagged", action="store_const", const=part, help=argparse.SUPPRESS)
-    arguments = parser.parse_args(argv)
+    arguments = parser.read(argv)
     if not (run := last_run.load(Path.cwd())):
         raise SetupError("Nothing has been judged from this folder yet.")
     show(find_case(run, arguments.case), arguments.part or arguments.flagged)

@@ -3,29 +3,20 @@
 import os
 from pathlib import Path
 
-import pytest
-
 from pytest_veris.errors import SetupError
 from pytest_veris.formats.locate import own_package
 from pytest_veris.text import quoted
 
 from .arguments import pytest_arguments
+from .launch import run_pytest
 from .obvious import helper, ini_keys, the_solution
-
-USAGE = """\
-usage: veris stress [SOURCE...] [DATA] [OPTION...]
-
-Look for an input on which the solution fails. gen.*, brute.* and validator.* are found beside it."""
 
 
 def main(argv: list[str]) -> int:
-    if {"-h", "--help"} & {*argv}:
-        print(USAGE)
-        return 0
     arguments = with_helpers(pytest_arguments(argv), ("generator", "reference", "validator"), needed="generator")
     has_time = any(word.startswith("--veris-stress=") for word in arguments) or "stress" in ini_keys(Path.cwd())
     has_generator = any(word.startswith("--veris-generator=") for word in arguments)
-    return int(pytest.main(arguments if has_time or has_generator else [*arguments, "--veris-stress=10"]))
+    return run_pytest(arguments if has_time or has_generator else [*arguments, "--veris-stress=10"])
 
 
 def with_helpers(arguments: list[str], roles: tuple[str, ...], needed: str) -> list[str]:

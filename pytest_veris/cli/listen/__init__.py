@@ -1,12 +1,12 @@
 """`veris listen`: makes a folder of each problem that the Competitive Companion extension sends."""
 
-import argparse
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from pytest_veris.cli.parser import Parser
 from pytest_veris.errors import SetupError
 from pytest_veris.text import quoted
 
@@ -16,15 +16,18 @@ from .template import find_template, start_source
 
 # The extension posts every problem to all of these, so any one that no other tool has taken will do.
 USUAL_PORTS = (27121, 10045, 10043, 10042, 6174, 4244, 1327)
+EXAMPLES = """\
+  veris listen                     then click the extension's plus on a problem or a contest
+  veris listen contests --template=start.cpp"""
 
 
 def main(argv: list[str]) -> int:
     summary = "Make a folder with the samples and limits of each problem that Competitive Companion sends."
-    parser = argparse.ArgumentParser(prog="veris listen", description=summary)
+    parser = Parser(prog="veris listen", description=summary, epilog=EXAMPLES)
     parser.add_argument("folder", nargs="?", type=Path, default=Path(), help="where they go (default: here)")
     parser.add_argument("--port", type=int, help="default: the first free one of the extension's usual ports")
     parser.add_argument("--template", type=Path, help="each source starts as this (default: a template.* at hand)")
-    args = parser.parse_args(argv)
+    args = parser.read(argv)
     if args.folder.exists() and not args.folder.is_dir():
         raise SetupError(f"{args.folder} is not a folder.\nName the folder in which the problems' folders should go.")
     receive = partial(_receive, args.folder, find_template(args.template, args.folder))

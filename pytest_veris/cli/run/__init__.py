@@ -8,19 +8,11 @@ from pytest_veris.errors import SetupError
 from . import shortcut
 from .live import start
 
-USAGE = """\
-usage: veris run [SOURCE] [FILE|CASE] [--debug] [--debugger[=COMMAND]] [--flags=FLAGS]
-
-Build the source and run it on a file, on a case, or on what you type or pipe. It exits as the program does."""
-
 
 def main(argv: list[str]) -> int:
-    if {"-h", "--help"} & {*argv}:
-        print(USAGE)
-        return 0
-    bare, given = split(argv, (*BUILD_OPTIONS, "debugger"), USAGE)
+    bare, given = split(argv, (*BUILD_OPTIONS, "debugger"), "veris run")
     if len(bare) > 2:
-        raise SetupError(f"Name one source, and at most one input.\n{USAGE}")
+        raise SetupError("Name one source, and at most one input. See `veris run --help`.")
     # The first word is the source if a shortcut was kept under it.
     for source, wanted in ((bare[:1], bare[1:]), ([], bare))[: 1 + (len(bare) == 1)]:
         if plan := shortcut.recall(source, given):

@@ -12,20 +12,12 @@ from .keyboard import unbuffered
 from .loop import Loop
 from .runs import Runs
 
-USAGE = """\
-usage: veris watch [SOLUTION] [DATA] [OPTION...]
-
-Judge again whenever the solution, a file that it includes or the data is saved. The options are those of `veris`."""
-
 
 def main(argv: list[str]) -> int:
-    if {"-h", "--help"} & {*argv}:
-        print(USAGE)
-        return 0
     arguments = completed(pytest_arguments(argv))
     is_named = any(word.startswith(("--veris-solution=", "--veris-command=")) for word in arguments)
     if not is_named and ini_keys(Path.cwd()).isdisjoint(("solution", "command")):
-        raise SetupError(f"Name the solution to watch.\n{USAGE.splitlines()[0]}")
+        raise SetupError("Name the solution to watch. See `veris watch --help`.")
     for name in "SIGTERM", "SIGHUP":
         signal.signal(getattr(signal, name, signal.SIGTERM), signal.default_int_handler)
     with closing(Runs(arguments)) as runs, unbuffered(), suppress(KeyboardInterrupt):

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from pytest_veris.cli.launch import run_pytest
+
 PRELOADED = ("pytest_veris.plugin.session", "pytest_veris.modes.judging", "psutil")
 
 
@@ -36,4 +38,4 @@ class Gate:
 
 
 if __name__ == "__main__":
-    sys.exit(pytest.main(["--no-header", *sys.argv[1:]], plugins=[Gate()]))
+    sys.exit(run_pytest(["--no-header", *sys.argv[1:]], Gate()))
