@@ -18,6 +18,18 @@ def quoted(content: bytes | str) -> str:
     return visible(content).replace("\n", NAMES["\n"])
 
 
+def prose(content: bytes | str) -> str:
+    """As `visible`, for what a compiler or a crash says, where tabs and CRLF are only layout."""
+    text = content.decode(errors="surrogateescape") if isinstance(content, bytes) else content
+    return visible(text.replace("\r\n", "\n").expandtabs(4))
+
+
+def character_start(data: bytes, place: int) -> int:
+    """The nearest place, at or before this one, where a cut splits no character of UTF-8."""
+    tail = range(place, max(0, place - 3) - 1, -1)
+    return next((each for each in tail if each >= len(data) or data[each] & 0xC0 != 0x80), place)
+
+
 def _escape(found: re.Match[str]) -> str:
     character = found[0]
     if character.isprintable():

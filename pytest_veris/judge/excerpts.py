@@ -1,31 +1,57 @@
-"""Bounded parts of files: the start, or the surroundings of a place."""
+"""Bounded parts of files: a small one whole, and of a large one the start, or the surroundings of a place."""
 
 import os
+from itertools import zip_longest
 from pathlib import Path
 
 from pytest_veris.files.cleaning import read_chunks
 from pytest_veris.results.case import Excerpt
+from pytest_veris.text import character_start
 
-START_BYTES = 1000
+WHOLE_BYTES, START_BYTES = 4000, 1000
 BYTES_BEFORE, BYTES_AFTER = 300, 700
-LINES_BEFORE, LINES_AFTER = 3, 6
+LINES_AFTER = 30
 
 
 def start_of(path: Path) -> Excerpt:
     with open(path, "rb", buffering=0) as file:
-        data = file.read(START_BYTES)
-        return Excerpt(data, len(data) if len(data) < START_BYTES else os.fstat(file.fileno()).st_size)
+        data = file.read(WHOLE_BYTES + 1)
+        return of_bytes(data, len(data) if len(data) <= WHOLE_BYTES else os.fstat(file.fileno()).st_size)
+
+
+def of_bytes(data: bytes, size: int = 0) -> Excerpt:
+    """`size` is that of the whole, if `data` is only its start."""
+    return Excerpt(data if len(data) <= WHOLE_BYTES else data[: character_start(data, START_BYTES)], size or len(data))
 
 
 def around(path: Path, offset: int) -> Excerpt:
     with open(path, "rb") as file:
-        start = file.seek(max(0, offset - BYTES_BEFORE))
-        lines_before = file.read(offset - start).split(b"\n")
-        lines_after = file.read(BYTES_AFTER).split(b"\n")
-        size = os.fstat(file.fileno()).st_size
-    if start and len(lines_before) > 1:
-        del lines_before[0]  # it is only the end of a line
-    before = b"\n".join(lines_before[-LINES_BEFORE - 1 :])
-    after = b"\n".join(lines_after[: LINES_AFTER + 1]) + b"\n" * (len(lines_after) > LINES_AFTER + 1)
-    line = 1 + sum(chunk.count(b"\n") for chunk in read_chunks(path, offset - len(before)))
-    return Excerpt(before + after, size, offset - len(before), line, bool(start) and len(before) == offset - start)
+        if (size := os.fstat(file.fileno()).st_size) <= WHOLE_BYTES:
+            return Excerpt(file.read(), size)
+        base = file.seek(max(0, offset - BYTES_BEFORE - 4))
+        data = file.read(offset - base + BYTES_AFTER + 1)
+    start, end = _window(data, offset - base)
+    line = 1 + sum(chunk.count(b"\n") for chunk in read_chunks(path, base + start))
+    return Excerpt(data[start:end], size, base + start, line, data[start - 1 : start] not in (b"", b"\n"))
+
+
+def at_difference(answer: bytes, output: bytes) -> tuple[Excerpt, Excerpt]:
+    """Of two texts that have to be equal, with the first character that differs marked."""
+    place = next((i for i, pair in enumerate(zip_longest(answer, output)) if pair[0] != pair[1]), len(answer))
+    place = min(character_start(answer, place), character_start(output, place))
+
+    def marked(data: bytes) -> Excerpt:
+        start, end = (0, len(data)) if len(data) <= WHOLE_BYTES else _window(data, place)
+        width = len(data[place : place + 4].decode(errors="surrogateescape")[:1].encode(errors="surrogateescape"))
+        line, is_mid_line = 1 + data.count(b"\n", 0, start), data[start - 1 : start] not in (b"", b"\n")
+        return Excerpt(data[start:end], len(data), start, line, is_mid_line, ((place - start, place - start + width),))
+
+    return marked(answer), marked(output)
+
+
+def _window(data: bytes, place: int) -> tuple[int, int]:
+    """It starts with a whole line if one starts in reach, and it splits no character."""
+    start = character_start(data, max(0, place - BYTES_BEFORE))
+    start = start and (data.find(b"\n", start, place) + 1 or start)
+    *lines, rest = data[place : character_start(data, place + BYTES_AFTER)].split(b"\n", LINES_AFTER)
+    return start, place + sum(len(line) + 1 for line in lines) + len(rest) * (len(lines) < LINES_AFTER)

@@ -1,63 +1,90 @@
 """Excerpts as numbered lines of safe text, for the terminal and the page alike."""
 
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
-from pytest_veris.results.case import Excerpt
-from pytest_veris.text import visible
+from pytest_veris.results.case import Evidence, Excerpt
+from pytest_veris.text import quoted, size, visible
+
+Span = tuple[int, int]
+PLAIN = re.compile(rb"[ -~]*")
 
 
 class Piece(NamedTuple):
     text: str
     is_marked: bool = False
     """A marked piece without text is a place where something is missing."""
+    is_escape: bool = False
+    """It stands for characters that cannot be shown, so it must not look like the same text typed out."""
 
 
 class Line(NamedTuple):
     number: int
-    pieces: list[Piece]
+    data: bytes
+    marks: tuple[Span, ...] = ()
     is_cut_before: bool = False
     is_cut_after: bool = False
 
     @property
-    def is_marked(self) -> bool:
-        return any(piece.is_marked for piece in self.pieces)
+    def pieces(self) -> list[Piece]:
+        pieces, position = [], 0
+        for left, right in self.marks:
+            pieces += [*pieces_of(self.data[position:left]), *pieces_of(self.data[left:right], is_marked=True)]
+            position = right
+        return [piece for piece in [*pieces, *pieces_of(self.data[position:])] if piece.text or piece.is_marked]
+
+
+def pieces_of(data: bytes, is_marked: bool = False) -> Iterator[Piece]:
+    if PLAIN.fullmatch(data):
+        yield Piece(data.decode(), is_marked)
+        return
+    for is_printable, run in groupby(data.decode(errors="surrogateescape"), str.isprintable):
+        yield Piece(quoted("".join(run)), is_marked, not is_printable)
 
 
 def lines_of(excerpt: Excerpt) -> list[Line]:
+    """A line keeps its ending only where that is marked."""
     data, lines, start = excerpt.data, [], 0
-    goes_on = excerpt.offset + len(data) < excerpt.size
-    for number, text in enumerate(data.split(b"\n"), excerpt.line):
-        end = start + len(text)
-        marks = [(left, right) for left, right in excerpt.marks if start <= left <= end]
-        shown_end = (
-            end - 1 if text.endswith(b"\r") and end < len(data) and all(right < end for _, right in marks) else end
-        )
-        pieces, position = [], start
-        for left, right in marks:
-            pieces += [Piece(visible(data[position:left])), Piece(visible(data[left:right]), True)]
-            position = right
-        pieces.append(Piece(visible(data[position:shown_end])))
-        if text or marks or end < len(data):
-            lines.append(Line(number, pieces, not start and excerpt.starts_mid_line, end == len(data) and goes_on))
-        start = end + 1
+    marks_from = defaultdict(list)
+    for left, right in excerpt.marks:
+        line_start = data.rfind(b"\n", 0, left) + 1
+        marks_from[line_start].append((left - line_start, right - line_start))
+    for number, found in enumerate(re.findall(rb"[^\n]*\n|[^\n]+", data), excerpt.line):
+        marks = tuple(marks_from.get(start, ()))
+        has_ending = found.endswith(b"\n")
+        length = max(len(found) - has_ending - found.endswith(b"\r\n"), marks[-1][1] if marks else 0)
+        is_cut_before = not start and excerpt.starts_mid_line
+        lines.append(Line(number, found[:length], marks, is_cut_before, not has_ending and goes_on(excerpt)))
+        start += len(found)
     return lines
 
 
-def side_by_side(answer: Excerpt, output: Excerpt) -> list[tuple[Line | None, Line | None]]:
-    """Rows in which the two first differences stand level."""
-    sides: list[list[Line | None]] = [[*lines_of(answer)], [*lines_of(output)]]
-    firsts = [next((row for row, line in enumerate(side) if line and line.is_marked), 0) for side in sides]
-    sides = [[None] * (max(firsts) - first) + side for side, first in zip(sides, firsts, strict=True)]
-    height = max(map(len, sides))
-    left, right = (side + [None] * (height - len(side)) for side in sides)
-    return list(zip(left, right, strict=True))
+def goes_on(excerpt: Excerpt) -> bool:
+    return excerpt.offset + len(excerpt.data) < excerpt.size
+
+
+def extent(excerpt: Excerpt, first: int, last: int) -> str:
+    """What is shown of a file that is not shown whole, given the numbers of the first line and the last."""
+    if first == 1 and not excerpt.offset:
+        return f"the start of {size(excerpt.size)}"
+    return f"{f'lines {first:,} to {last:,}' if last > first else f'part of line {first:,}'} of {size(excerpt.size)}"
+
+
+def is_kept(evidence: Evidence, part: str) -> bool:
+    """Whether `veris show` can print all of it."""
+    path, excerpt = {
+        "input": (evidence.input_path, evidence.input),
+        "expected": (evidence.answer_path, evidence.answer),
+        "output": (evidence.output_path, evidence.output),
+        "stderr": (evidence.stderr_path, None),
+    }[part]
+    return bool(path or (excerpt and excerpt.is_whole))
 
 
 def transcript_lines(transcript: tuple[tuple[str, bytes], ...]) -> list[tuple[str, str]]:
     """Each line with its speaker. A pipe may have carried it in parts, or several at once."""
-    turns: list[tuple[str, bytes]] = []
-    for speaker, said in transcript:
-        if turns and turns[-1][0] == speaker:
-            said = turns.pop()[1] + said
-        turns.append((speaker, said))
-    return [(speaker, visible(line)) for speaker, said in turns for line in said.splitlines()]
+    turns = groupby(transcript, key=lambda message: message[0])
+    return [(speaker, visible(line)) for speaker, run in turns for line in b"".join(x for _, x in run).splitlines()]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from pytest_veris.files.cleaning import read_chunks
 from pytest_veris.judge import excerpts
 from pytest_veris.results.case import Decision, Excerpt, Verdict
-from pytest_veris.text import quoted
+from pytest_veris.text import character_start, quoted
 
 from . import streams
 
@@ -42,9 +42,7 @@ def reject_token(answer: Path, output: Path, place: Place, matches: Callable[[by
         message = f"extra output from token {index + 1}: got {_show(actual, got[0])}"
     else:
         column = streams.first_difference(expected.data[slice(*wanted[0])], actual.data[slice(*got[0])])
-        message = (
-            f"token {index + 1}: expected {_show(expected, wanted[0], column)}, got {_show(actual, got[0], column)}"
-        )
+        message = f"token {index + 1}: {_contrast(expected, wanted[0], actual, got[0], column)}"
     return _rejection(message, expected, actual, wrong)
 
 
@@ -63,8 +61,7 @@ def reject_line(answer: Path, output: Path, index: int, column: int, trim: Calla
         message = f"extra output from line {index + 1}: got {_show(actual, got[0], quote=True)}"
     else:
         column = min(column, excerpts.BYTES_BEFORE)
-        shown = _show(expected, wanted[0], column, quote=True), _show(actual, got[0], column, quote=True)
-        message = f"line {index + 1}: expected {shown[0]}, got {shown[1]}"
+        message = f"line {index + 1}: {_contrast(expected, wanted[0], actual, got[0], column, quote=True)}"
     return _rejection(message, expected, actual, wrong)
 
 
@@ -86,14 +83,19 @@ def _token_at(path: Path, offset: int) -> Iterator[bytes]:
 
 def _tokens_from(path: Path, offset: int, column: int) -> tuple[Excerpt, list[Span]]:
     excerpt = excerpts.around(path, offset + column)
-    return excerpt, [token.span() for token in streams.TOKEN.finditer(excerpt.data, max(0, offset - excerpt.offset))]
+    return excerpt, [token.span() for token in streams.TOKEN.finditer(excerpt.data, _start(excerpt, offset, column))]
 
 
 def _lines_from(path: Path, index: int, column: int) -> tuple[Excerpt, list[Span]]:
     offset = streams.line_offset(path, index)
     excerpt = excerpts.around(path, offset + column)
-    lines = LINE.finditer(excerpt.data, max(0, offset - excerpt.offset))
+    lines = LINE.finditer(excerpt.data, _start(excerpt, offset, column))
     return excerpt, [line.span(1) for line in lines if line[0]]
+
+
+def _start(excerpt: Excerpt, offset: int, column: int) -> int:
+    """Of a long token or line, both sides look back equally far, though one excerpt may hold more."""
+    return max(0, offset + max(0, column - excerpts.BYTES_BEFORE) - excerpt.offset)
 
 
 def _differs(
@@ -116,11 +118,9 @@ def _narrowed(
     if one is None or other is None:
         return one, other
     wanted, got = expected.data[slice(*one)], actual.data[slice(*other)]
-    start = streams.first_difference(wanted, got)
+    start = character_start(wanted, streams.first_difference(wanted, got))
     end = streams.first_difference(wanted[start:][::-1], got[start:][::-1])
-    while start and wanted[start - 1] >= 0x80:  # keep a character whole
-        start -= 1
-    while end and wanted[-end] & 0xC0 == 0x80:
+    while end and wanted[-end] & 0xC0 == 0x80:  # keep a character whole
         end -= 1
     return (one[0] + start, one[1] - end), (other[0] + start, other[1] - end)
 
@@ -136,10 +136,18 @@ def _rejection(
     return Decision(Verdict.WA, message, excerpts=sides)
 
 
-def _show(excerpt: Excerpt, span: Span, column: int = 0, quote: bool = False) -> str:
+def _contrast(expected: Excerpt, one: Span, actual: Excerpt, other: Span, column: int, quote: bool = False) -> str:
+    sides = (expected, one), (actual, other)
+    shown = [_show(*side, column, quote) for side in sides]
+    if shown[0] == shown[1]:  # as a NUL and a backslash before a zero are
+        shown = [_show(*side, column, quote, backslash=rb"\\") for side in sides]
+    return f"expected {shown[0]}, got {shown[1]}"
+
+
+def _show(excerpt: Excerpt, span: Span, column: int = 0, quote: bool = False, backslash: bytes = b"\\") -> str:
     """A token or a line, cut down to the part around `column`."""
     data = excerpt.data[slice(*span)]
-    start = max(0, column - SHOWN_BYTES // 2) if len(data) > SHOWN_BYTES else 0
-    text = quoted(data[start : start + SHOWN_BYTES])
-    text = "..." * (start > 0) + text + "..." * (start + SHOWN_BYTES < len(data))
+    start = character_start(data, max(0, column - SHOWN_BYTES // 2) if len(data) > SHOWN_BYTES else 0)
+    end = character_start(data, start + SHOWN_BYTES)
+    text = "..." * (start > 0) + quoted(data[start:end].replace(b"\\", backslash)) + "..." * (end < len(data))
     return f'"{text}"' if quote else text

@@ -1,1 +1,1 @@
-"""The parts that veris adds to pytest-html's page."""
+"""The page that veris draws inside pytest-html's, and each student's own."""

@@ -1,15 +1,20 @@
 """One item's result, explained as text."""
 
 import os
-from collections.abc import Iterator
+import shlex
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
 
 from pytest_veris.report.clues import clue_lines
-from pytest_veris.report.lines import Line, Piece, lines_of, side_by_side, transcript_lines
+from pytest_veris.report.diff import GUESSED, Row, absence, likeness, look_alike, near_difference, side_by_side
+from pytest_veris.report.lines import Line, Piece, extent, is_kept, lines_of, transcript_lines
 from pytest_veris.report.style import LOOKS, Style, pad, width_of
-from pytest_veris.results.case import CaseResult, Evidence, Excerpt, Verdict
+from pytest_veris.results.case import CaseResult, Excerpt, Verdict
 from pytest_veris.results.run import ItemResult
-from pytest_veris.text import quoted, seconds, size, visible
+from pytest_veris.text import prose, quoted, seconds, size, visible
 
+WHOLE_LINES = 40
+"""What is no longer is shown whole."""
 INPUT_LINES = 8
 DIFF_ROWS = 12
 STDERR_LINES = 16
@@ -22,60 +27,62 @@ WIDEST_COLUMN = 60
 def explain(result: ItemResult, style: Style) -> list[str]:
     case = result.case
     lines = [style.bold(visible(result.message))] if result.message else []
-    lines += _ends(visible(result.details).splitlines(), DETAIL_LINES, style, head=DETAIL_LINES - 5)
-    return lines + explain_case(case, style) if case else lines
+    lines += _ends(prose(result.details).splitlines(), DETAIL_LINES, style, head=DETAIL_LINES - 5)
+    return lines + explain_case(case, style, result.solution) if case else lines
 
 
-def explain_case(case: CaseResult, style: Style) -> list[str]:
-    first, *rest = visible(case.message).splitlines() or [LOOKS[case.verdict].title]
-    figures = style.dim(f"({seconds(case.time)}, {size(case.memory)})") if case.memory else ""
+def explain_case(case: CaseResult, style: Style, solution: str = "") -> list[str]:
+    first, *rest = prose(case.message).splitlines() or [LOOKS[case.verdict].title]
+    figures = style.dim(f"({seconds(case.time_taken)}, {size(case.memory)})") if case.memory else ""
     lines = [f"{style.badge(case.verdict)}  {style.bold(style.clip(first, 4 * style.width))}  {figures}".rstrip()]
     lines += _ends([style.clip(line, style.width) for line in rest], STDERR_LINES, style)
-    lines += [style.paint(line, "33") for line in visible(case.hint).splitlines()]
+    lines += [style.paint(line, "33") for line in prose(case.hint).splitlines()]
     lines += [style.paint(style.clip(quoted(line), style.width), "33") for line in clue_lines(case.clues)]
-    for section in _sections(case.evidence, case.verdict, style):
+    for section in _sections(case, solution, style):
         lines += ["", *section]
     return lines
 
 
 def diff_lines(answer: Excerpt, output: Excerpt, style: Style, answer_path: str = "") -> list[str]:
-    rows = side_by_side(answer, output)[:DIFF_ROWS]
+    every = side_by_side(answer, output)
+    rows = every if answer.is_whole and len(every) <= WHOLE_LINES else near_difference(every, DIFF_ROWS)
     digits = max((len(str(line.number)) for row in rows for line in row if line), default=1)
-    width = min(WIDEST_COLUMN, style.width // 2 - 1)
+    is_narrow = style.width < NARROWEST_PAIR
+    width = style.width if is_narrow else min(WIDEST_COLUMN, style.width // 2 - 1)
+    numbers = [row.output.number for row in rows if row.output] or [output.line]
+    is_all = output.is_whole and len(rows) == len(every)
     titles = [
         _title("expected", style.clip(quoted(os.path.basename(answer_path)), max(12, width - 10)), style),
-        _title("output", "" if output.size else "empty", style),
+        _title("output", "empty" * (not output.size) if is_all else extent(output, numbers[0], numbers[-1]), style),
     ]
-    if style.width < NARROWEST_PAIR:
-        lines = []
-        for side, verdict in enumerate((Verdict.AC, Verdict.WA)):
-            lines += [
-                titles[side],
-                *(text for row in rows for text in _render(row[side], digits, style.width, verdict, style)),
-            ]
-        return lines
-    lines = [pad(titles[0], width + 2) + titles[1]]
-    for one, other in rows:
-        left, right = _render(one, digits, width, Verdict.AC, style), _render(other, digits, width, Verdict.WA, style)
-        for row in range(max(len(left), len(right))):
-            lines.append((pad("".join(left[row : row + 1]), width + 2) + "".join(right[row : row + 1])).rstrip())
-    return lines
+    cells = [[[title] for title in titles], *([_cell(row, x, digits, width, style) for x in (0, 1)] for row in rows)]
+    if is_narrow:
+        return [text for side in (0, 1) for pair in cells for text in pair[side]]
+    pairs = (pair for left, right in cells for pair in zip_longest(left, right, fillvalue=""))
+    return [(pad(left, width + 2) + right).rstrip() for left, right in pairs]
 
 
-def _sections(evidence: Evidence, verdict: Verdict, style: Style) -> Iterator[list[str]]:
+def _sections(case: CaseResult, solution: str, style: Style) -> Iterator[list[str]]:
+    evidence, answer, output = case.evidence, case.evidence.answer, case.evidence.output
+
+    def way(part: str) -> list[str]:
+        name = shlex.quote(quoted(f"{solution}::" * bool(solution) + case.name))
+        return [style.dim(f"  For all of it: veris show {name} {part}")] * is_kept(evidence, part)
+
     if evidence.input:
-        yield _start("input", evidence.input, style)
+        yield _start("input", evidence.input, way, style)
     if evidence.transcript:
         yield _transcript(evidence.transcript, style)
-    elif evidence.answer and evidence.output and (evidence.output.marks or verdict is Verdict.WA):
-        yield diff_lines(evidence.answer, evidence.output, style, evidence.answer_path)
-    elif evidence.output and (evidence.output.size or verdict is Verdict.WA):
-        yield _start("output", evidence.output, style)
+    elif answer and output and case.verdict is Verdict.WA and look_alike(answer, output):
+        yield [style.dim(likeness(answer, output)), *_start("output", output, way, style)]
+    elif answer and output and (output.marks or case.verdict is Verdict.WA):
+        is_long = not output.is_whole or output.data.count(b"\n") > WHOLE_LINES
+        lines = diff_lines(answer, output, style, evidence.answer_path)
+        yield lines + [style.dim(f"  {GUESSED}")] * output.is_guess + way("output") * is_long
+    elif output and (output.size or case.verdict is Verdict.WA):
+        yield _start("output", output, way, style)
     if evidence.stderr.strip():
-        lines = [
-            f"  {style.clip(line, style.width - 2)}"
-            for line in visible(evidence.stderr.expandtabs(4).strip()).splitlines()
-        ]
+        lines = [f"  {style.clip(line, style.width - 2)}" for line in prose(evidence.stderr).strip().splitlines()]
         yield [_title("stderr", "", style), *_ends(lines, STDERR_LINES, style)]
 
 
@@ -83,12 +90,15 @@ def _title(name: str, note: str, style: Style) -> str:
     return style.bold(name) + (style.dim(f"  {note}") if note else "")
 
 
-def _start(name: str, excerpt: Excerpt, style: Style) -> list[str]:
+def _start(part: str, excerpt: Excerpt, way: Callable[[str], list[str]], style: Style) -> list[str]:
     lines = lines_of(excerpt)
-    is_all = excerpt.is_whole and len(lines) <= INPUT_LINES
-    note = "empty" if not excerpt.size else "" if is_all else f"the start of {size(excerpt.size)}"
-    rendered = [text for line in lines[:INPUT_LINES] for text in _render(line, 1, style.width, Verdict.WA, style)]
-    return [_title(name, note, style), *rendered]
+    is_small = excerpt.is_whole and len(lines) <= WHOLE_LINES
+    lines = lines if is_small else lines[:INPUT_LINES]
+    digits = len(str(lines[-1].number)) if lines else 1
+    is_all = is_small and all(width_of(quoted(line.data)) + digits + 5 <= style.width for line in lines)
+    note = "empty" * (not excerpt.size) if is_all else extent(excerpt, excerpt.line, excerpt.line + len(lines) - 1)
+    rendered = [text for line in lines for text in _render(line, digits, style.width, Verdict.WA, style)]
+    return [_title(part, note, style), *rendered, *way(part) * (not is_all)]
 
 
 def _transcript(transcript: tuple[tuple[str, bytes], ...], style: Style) -> list[str]:
@@ -108,13 +118,20 @@ def _ends(lines: list[str], most: int, style: Style, head: int | None = None) ->
     return [*lines[:head], style.dim(f"  {style.symbol('⋮', '...')}"), *lines[head - most :]]
 
 
-def _render(line: Line | None, digits: int, width: int, verdict: Verdict, style: Style) -> list[str]:
+def _cell(row: Row, side: int, digits: int, width: int, style: Style) -> list[str]:
+    verdict = (Verdict.AC, Verdict.WA)[side]
+    if line := row[side]:
+        return _render(line, digits, width, verdict, style)
+    gutter = style.dim(f"  {'':{digits}} {style.symbol('│', '|')} ")
+    return [gutter + style.tint(f"({absence(side)})", verdict)] * row.differs
+
+
+def _render(line: Line, digits: int, width: int, verdict: Verdict, style: Style) -> list[str]:
     """The line, and without colour a second one that points at its marks."""
-    if line is None:
-        return []
     gutter = f"  {line.number:>{digits}} {style.symbol('│', '|')} "
     pieces = _fit(line, width - len(gutter), style)
-    text = "".join(style.fill(piece.text, verdict) if piece.is_marked else piece.text for piece in pieces)
+    inked = [(style.paint(piece.text, "4") if piece.is_escape else piece.text, piece.is_marked) for piece in pieces]
+    text = "".join(style.fill(text, verdict) if is_marked else text for text, is_marked in inked)
     pointers = "".join(("^" if piece.is_marked else " ") * width_of(piece.text) for piece in pieces).rstrip()
     return [style.dim(gutter) + text, *([" " * len(gutter) + pointers] if pointers and not style.has_colour else [])]
 
@@ -122,16 +139,17 @@ def _render(line: Line | None, digits: int, width: int, verdict: Verdict, style:
 def _fit(line: Line, width: int, style: Style) -> list[Piece]:
     """The part of the line that fits, with its first mark in view."""
     dots = style.symbol("…", "...")
-    pieces = [Piece(" ", True) if piece == ("", True) else piece for piece in line.pieces]
-    lead = pieces[0].text
-    if line.is_marked and width_of("".join(piece.text for piece in pieces)) > width and len(lead) > width // 3:
-        pieces[0] = Piece(dots + lead[-(width // 3) :])
+    pieces = [piece if piece.text else Piece(" " if line.data else "(empty line)", True) for piece in line.pieces]
+    first = next((place for place, piece in enumerate(pieces) if piece.is_marked), 0)
+    lead = "".join(piece.text for piece in pieces[:first])
+    if width_of("".join(piece.text for piece in pieces)) > width and len(lead) > width // 3:
+        pieces[:first] = [Piece(dots + lead[-(width // 3) :])]
     elif line.is_cut_before:
-        pieces[0] = Piece(dots + lead)
+        pieces.insert(0, Piece(dots))
     fitted: list[Piece] = []
     for piece in [*pieces, Piece(dots * line.is_cut_after)]:
         if width_of(piece.text) > width:
-            return [*fitted, Piece(style.clip(piece.text, width) if width >= len(dots) else "", piece.is_marked)]
+            return [*fitted, piece._replace(text=style.clip(piece.text, width) if width >= len(dots) else "")]
         fitted.append(piece)
         width -= width_of(piece.text)
     return fitted
