@@ -16,6 +16,7 @@ from pytest_veris.results.case import CaseResult, Evidence, Verdict
 from . import excerpts
 from .build import Program
 from .check import CheckerProtocol, ProgramChecker
+from .check.showing import shown_parts
 from .check.streams import are_identical
 from .environment import Environment
 from .passes import Pass, Passes
@@ -90,10 +91,7 @@ class Judge(Struct, frozen=True):
         if is_doubtful and case.answer and are_identical(case.answer, output):  # cleaning must not make it wrong
             decision = self.checker.check(replace(fed, answer=case.answer), output)
         has_failed = decision.verdict is not Verdict.AC
-        shown_answer, shown_output = decision.excerpts or (
-            fed.answer and excerpts.start_of(fed.answer),
-            excerpts.start_of(output),
-        )
+        shown_answer, shown_output = shown_parts(fed, output, decision)
         output_path = str(output)
         if may_drop_output and shown_output.is_whole:
             output.unlink()

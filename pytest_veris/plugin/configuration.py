@@ -1,8 +1,6 @@
 """Gathering the settings: from the ini file, the last run if it is being repeated, and the command line."""
 
 import functools
-import shlex
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,8 +42,8 @@ class Configuration:
         self._folder = config.invocation_params.dir
         self._typed = {option: text for option in OPTIONS if (text := getattr(config.option, option.key)) is not None}
         self.repeated_tests: list[str] = []
-        self._repeated_from, self._repeated = self._last_run()
-        self._chosen = read_values(self._repeated, self._repeated_from, False)
+        self.base, self._repeated = self._last_run()
+        self._chosen = read_values(self._repeated, self.base, False)
         self._chosen |= read_values(self._typed, self._folder, False)
         self._from_file = _from_file(config)
         self.ini = config.inipath if self._from_file else None
@@ -67,7 +65,7 @@ class Configuration:
     def command_folder(self) -> Path:
         if "command" not in self._chosen and self.ini:
             return self.ini.parent
-        return self._folder if BY_NAME["command"] in self._typed else self._repeated_from
+        return self._folder if BY_NAME["command"] in self._typed else self.base
 
     def own_settings(self, solution: Path) -> tuple[Settings, Path | None]:
         """As if pytest had been started in the solution's problem. The ini file of data that is named comes first."""
@@ -103,21 +101,18 @@ class Configuration:
     def remember(self, tests: list[str]) -> None:
         """For a bare `pytest --lf`. `tests` are the ordinary tests that were named."""
         if self._cache:
-            lasting = {option.name: text for option, text in self._given().items() if option.name not in ONE_RUN_ONLY}
-            record = {"format": FORMAT, "folder": str(self._repeated_from), "options": lasting, "tests": tests}
+            lasting = {option.name: text for option, text in self.lasting_options().items()}
+            record = {"format": FORMAT, "folder": str(self.base), "options": lasting, "tests": tests}
             self._cache.set(LAST_SETTINGS, record)
 
-    def command(self, solution: str, more: Sequence[str]) -> str:
-        """This run's command for one solution, less what applies to this run alone, and with `more`."""
-        words = []
-        for option, given in self._given().items():
-            if option.name not in (*ONE_RUN_ONLY, "json"):
-                texts = [solution] if option.name == "solution" else given if option.repeats else [given]
-                words += [f"{option.flag}={text}" if option.kind else option.flag for text in texts]
-        return shlex.join(["pytest", *words, *more])
-
-    def _given(self) -> dict[Option, Any]:
-        return self._repeated | self._typed
+    def lasting_options(self) -> dict[Option, Any]:
+        """Those that are not for this run alone. Their paths hold in `base`."""
+        typed = dict(self._typed)
+        for option in typed if self.base != self._folder else ():
+            values = self._chosen[option.name] if option.repeats else [self._chosen[option.name]]
+            if option.kind == "CHECKER" or isinstance(values[0], Path):
+                typed[option] = [*map(str, values)] if option.repeats else str(values[0])
+        return {option: text for option, text in (self._repeated | typed).items() if option.name not in ONE_RUN_ONLY}
 
     def _last_run(self) -> tuple[Path, dict[Option, Any]]:
         config = self._config

@@ -17,19 +17,18 @@ class Look(Struct, frozen=True):
     plain_icon: str
     colour: int
     """Of the 256 that terminals have."""
-    css: str
 
 
 LOOKS = {
-    Verdict.AC: Look("Accepted", "✓", "+", 28, "#1a7f37"),
-    Verdict.WA: Look("Wrong answer", "✗", "X", 160, "#d1242f"),
-    Verdict.TLE: Look("Time limit exceeded", "⏰", "T", 26, "#0969da"),
-    Verdict.RE: Look("Runtime error", "!", "!", 88, "#82071e"),
-    Verdict.MLE: Look("Memory limit exceeded", "M", "M", 92, "#8250df"),
-    Verdict.OLE: Look("Output limit exceeded", "O", "O", 166, "#bc4c00"),
-    Verdict.IE: Look("Internal error", "?", "?", 242, "#6e7781"),
-    Verdict.CE: Look("Compile error", "C", "C", 136, "#9a6700"),
-    Verdict.UNCHECKED: Look("Unchecked", "○", "o", 66, "#57808a"),
+    Verdict.AC: Look("Accepted", "✓", "+", 28),
+    Verdict.WA: Look("Wrong answer", "✗", "X", 160),
+    Verdict.TLE: Look("Time limit exceeded", "⏰", "T", 26),
+    Verdict.RE: Look("Runtime error", "!", "!", 88),
+    Verdict.MLE: Look("Memory limit exceeded", "M", "M", 92),
+    Verdict.OLE: Look("Output limit exceeded", "O", "O", 166),
+    Verdict.IE: Look("Internal error", "?", "?", 242),
+    Verdict.CE: Look("Compile error", "C", "C", 136),
+    Verdict.UNCHECKED: Look("Unchecked", "○", "o", 66),
 }
 
 
