@@ -107,6 +107,11 @@ class Cache:
     def discard(self, key: str) -> None:
         self._discard(self.root / key)
 
+    def keep_latest(self, prefix: str, count: int) -> None:
+        """Of the entries whose keys start so, evict at once all but those that were used last."""
+        for entry in sorted(self.root.glob(f"{prefix}*"), key=_age)[count:]:
+            self._discard(entry)
+
     def publish(self, draft: Path, key: str) -> Path:
         self._write_manifest(draft)
         if entry := self.find(key):  # another run was faster, and may be using its copy

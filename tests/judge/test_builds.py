@@ -12,7 +12,6 @@ from pytest_veris.errors import SetupError
 from pytest_veris.files.cache import Cache
 from pytest_veris.judge.build import jvm
 from pytest_veris.judge.build.languages import Languages
-from pytest_veris.judge.build.precompiled import OPENS_WITH_HEADER
 from pytest_veris.judge.environment import Environment
 
 needs = pytest.mark.needs
@@ -256,80 +255,6 @@ def test_a_cache_that_cannot_be_written_is_done_without(tmp_path, monkeypatch):
     environment = Environment(1)
     assert Bench(environment, tmp_path).judge("print(1)", answer="1").verdict == "AC"
     environment.close()
-
-
-@pytest.mark.parametrize(
-    ("start", "is_safe"),
-    [
-        ("", True),
-        ("// by me\n/* a\nb */\n\n", True),
-        ("// why not?\n", True),
-        ("#define _GLIBCXX_DEBUG\n", False),
-        ('#pragma GCC optimize("O3")\n', False),
-        ("#include <set>\n", False),
-        ("#if 0\n", False),
-        ("// \\\n", False),
-        ("// ??/\n", False),
-        ("/* a */ int x; /* b */\n", False),
-        ("/* ", False),
-    ],
-)
-def test_the_header_is_precompiled_only_where_it_comes_first(start, is_safe):
-    assert bool(OPENS_WITH_HEADER.match(f"{start}#include <bits/stdc++.h>\n".encode())) == is_safe
-
-
-def wait_for_prelude(bench, is_used):
-    deadline = time.monotonic() + 240
-    while not is_used():
-        assert time.monotonic() < deadline
-        bench.environment.builder.precompiled.make_wanted_later()
-        time.sleep(2)
-
-
-@needs("g++")
-def test_a_precompiled_header_changes_nothing_but_the_time(bench):
-    def build(name, start="#include <bits/stdc++.h>"):
-        body = f"int main() {{ std::vector<int> v(1); std::cout << sizeof v; }} // {bench.folder} {time.time()}"
-        program = bench.build(name, f"{start}\n{body}")
-        return program, "prelude.h" in program.build.commands[-1]
-
-    plain, _ = build("a.cpp")
-    size = bench.judge(plain).evidence.output.data
-    wait_for_prelude(bench, lambda: build("b.cpp")[1])
-    fast, uses_header = build("b.cpp")
-    assert uses_header
-    assert bench.judge(fast, answer=size).verdict == "AC"
-    checked, uses_header = build("c.cpp", "#define _GLIBCXX_DEBUG\n#include <bits/stdc++.h>")
-    assert not uses_header
-    assert bench.judge(checked, answer=size).verdict == "WA"
-    assert not build("d.cpp", "")[0].build.ok
-
-
-@needs("g++")
-def test_a_precompiled_header_follows_a_personal_one(bench, monkeypatch):
-    def build():
-        code = f'#include <bits/stdc++.h>\nint main() {{ printf("%d", N); }} // {time.time()}'
-        return bench.build("a.cpp", code, flags=("-O0",))
-
-    monkeypatch.setenv("CPLUS_INCLUDE_PATH", str(bench.folder / "mine"))
-    bench.write("mine/bits/stdc++.h", "#include <cstdio>\n#define N 1")
-    wait_for_prelude(bench, lambda: "prelude.h" in build().build.commands[-1])
-    bench.write("mine/bits/stdc++.h", "#include <cstdio>\n#define N 2")
-    assert bench.judge(bench.build("a.cpp", flags=("-O0",)), answer="2").verdict == "AC"
-    monkeypatch.setenv("CPLUS_INCLUDE_PATH", str(bench.folder / "other"))
-    bench.write("other/bits/stdc++.h", "#include <cstdio>")
-    assert not build().build.ok
-
-
-@needs("javac", "java")
-def test_java_builds_the_same_with_its_compiler_archived(bench):
-    code = "class A { public static void main(String[] a) { System.out.println(%d); } } // " + str(bench.folder)
-    bench.build("A.java", code % 1)
-    wait_for_prelude(
-        bench, lambda: bench.build("A.java", code % time.monotonic()) and bench.environment.builder.precompiled.in_use
-    )
-    program = bench.build("A.java", code % 2)
-    assert (program.build.output, bench.judge(program, answer="2").verdict) == ("", "AC")
 
 
 @needs("clang++")

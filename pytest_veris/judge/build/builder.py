@@ -20,7 +20,7 @@ from pytest_veris.judge.run import Runner
 from .compilation import Compilation
 from .dependencies import Dependencies
 from .instances import Instances
-from .precompiled import Precompiled
+from .precompiled.planning import Precompiled
 from .program import Layout, Program, Source
 from .projects import build_project, manifest_of
 from .staging import Staged
@@ -44,7 +44,7 @@ class BuildRecord(msgspec.Struct):
 class Builder:
     def __init__(self, runner: Runner, scratch: Scratch, cache: Cache, confine: Confine) -> None:
         self.toolchains = Toolchains(runner, scratch, cache)
-        self.precompiled = Precompiled(cache)
+        self.precompiled = Precompiled(cache, runner)
         self._tools = Tools(runner, scratch, cache, confine, self.toolchains, self.precompiled)
 
     def into(self, cache: Cache) -> "Builder":

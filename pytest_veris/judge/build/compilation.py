@@ -11,15 +11,15 @@ from pathlib import Path
 from pytest_veris.files.scratch import remove
 
 from . import jvm
-from .dependencies import Dependencies, Reads, State
+from .dependencies import SHARED_HEADERS, TESTED_HEADER, Dependencies, Reads, State
 from .languages import NEEDS, RULES, fill
-from .precompiled import SHARED_HEADERS, UNUSABLE
+from .precompiled.recipes import recipes
+from .precompiled.shortcut import Shortcut, find_shortcut
 from .program import Layout, Source, Values
 from .staging import Staged
 from .steps import Steps, Tools, readable
 
 LINKED = "veris-linked.d"
-TESTED_HEADER = re.compile(rb'__has_include\w*\s*\(\s*[<"]([^>"\n]{1,200})')
 
 
 class Compilation:
@@ -103,20 +103,34 @@ class Compilation:
         return os.path.isabs(name) or Path(os.path.normpath(self._home / name)).is_relative_to(self._draft)
 
     def _compile(self) -> bool:
-        language, flags, tools = self._language, self._steps.flags, self._tools
+        language, steps, flags, tools = self._language, self._steps, self._steps.flags, self._tools
         last = list(flags.linked)
         if flags.has_libraries:
             listing_flags = tools.toolchains.first_accepted(language, [f"-Wl,--dependency-file={LINKED}"])
             self.listing.is_complete &= bool(listing_flags)
             last += listing_flags
-        values = self._values()
-        if prelude := tools.precompiled.find(self._source, self._staged, self._steps.toolchain, flags):
-            succeeded = self._step([*fill(language.compile, values | {"flags": prelude.flags + flags.words}), *last])
-            if succeeded or not UNUSABLE.search(self.output):
-                self.listing.read.update(prelude.files)
-                self._known = prelude.files
-                return succeeded
-        return self._step([*fill(language.compile, values), *last])
+        candidates = list(recipes(language, self._staged, steps.toolchain, flags, self._is_apart))
+        shortcut, missed = find_shortcut(tools.precompiled, candidates, self._staged)
+        if tools.precompiled.make_now(missed):
+            shortcut, missed = find_shortcut(tools.precompiled, candidates, self._staged)
+        succeeded = self._compile_with(shortcut, last) if shortcut else None
+        if succeeded is None:
+            succeeded = self._step([*fill(language.compile, self._values()), *last])
+        is_edited = not (shortcut or self._source.stands_alone or self._source.is_untrusted)
+        tools.precompiled.note(missed, steps.last_cpu, is_edited)
+        return succeeded
+
+    def _compile_with(self, shortcut: Shortcut, last: list[str]) -> bool | None:
+        """None if it has to be done again, plainly."""
+        values = self._values() | {"flags": shortcut.flags + self._steps.flags.words}
+        with shortcut.taken(self._home):
+            succeeded = self._step([*fill(self._language.compile, values), *last], shortcut.prelude.folder)
+        if (output := shortcut.as_plain(self.output, succeeded)) is None:
+            self._steps.commands.pop()
+            return None
+        self.output, self._known = output, shortcut.prelude.dependencies.files
+        self.listing.read.update(os.path.join(self._staged.origin, name) for name in self._known)
+        return succeeded
 
     def _list_each_source(self) -> None:
         """A compiler that is given several sources writes the rules of the last alone."""
@@ -130,8 +144,8 @@ class Compilation:
         elif RULES in self._language.compile and "{sources}" in self._language.compile:
             self.listing.is_complete = False
 
-    def _step(self, argv: list[str]) -> bool:
-        succeeded, output = self._steps.run(argv, self._home, self._values(), self._draft)
+    def _step(self, argv: list[str], *shown: Path) -> bool:
+        succeeded, output = self._steps.run(argv, self._home, self._values(), self._draft, *shown)
         listing = self.listing
         if self._language.reads:
             lines = re.compile(rf"^(?:{self._language.reads})\r?$\n?", re.MULTILINE)

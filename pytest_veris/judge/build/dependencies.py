@@ -14,6 +14,8 @@ from pytest_veris.files.cache import digest, file_digest
 
 MAKE_WORD = re.compile(r"(?:\\[ \t#]|\S)+")
 VARIABLE_READ = re.compile(r"^# env-dep:([^=\n]+)", re.MULTILINE)
+TESTED_HEADER = re.compile(rb'__has_include\w*\s*\(\s*[<"]([^>"\n]{1,200})')
+SHARED_HEADERS = "/usr/local/include"
 MAX_DEPTH = 4
 
 Stamp = tuple[int, ...]

@@ -24,7 +24,7 @@ PLACEHOLDERS = {
 RULES, NEEDS = "veris.d", "veris.needs"
 """The files in which a command lists what it read."""
 GOES_WITH: dict[str, dict[str, object]] = {
-    "compile": {"dependencies": "", "reads": "", "in_place": False, "project": "", "reaches_out": ""},
+    "compile": {"dependencies": "", "reads": "", "in_place": False, "project": "", "reaches_out": "", "precompile": ""},
     "debug_flags": {"debug_choices": []},
 }
 """A table that replaces one of these keys does not inherit those that describe the old value."""

@@ -17,7 +17,7 @@ from pytest_veris.judge.run import MIB, Command, Limits, Runner
 from pytest_veris.results.case import Build
 
 from .flags import Flags
-from .precompiled import Precompiled
+from .precompiled.planning import Precompiled
 from .program import SUPPORT, Source, Values
 from .toolchain import Toolchains
 
@@ -61,6 +61,7 @@ class Steps:
         self.toolchain = tools.toolchains.find(source.language)
         self.flags = Flags(source, tools.toolchains, set(staged))
         self.commands: list[str] = []
+        self.last_cpu = 0.0
         libraries = next(iter(self.flags.search.values()), [])
         self.values: Values = {
             "tool": self.toolchain.tool,
@@ -72,8 +73,8 @@ class Steps:
             "tool_cache": str(tools.folder),
         }
 
-    def run(self, argv: list[str], folder: Path, values: Values, top: Path | None = None) -> tuple[bool, str]:
-        """Whether it succeeded, and what it printed. A sandbox shows `top`. Raises JudgeError if the machine fails."""
+    def run(self, argv: list[str], folder: Path, values: Values, *shown: Path) -> tuple[bool, str]:
+        """Whether it succeeded, and what it printed. A sandbox has `shown`. Raises JudgeError if the machine fails."""
         source, log = self._source, self._tools.scratch.path()
         search = {name: os.pathsep.join(entries) for name, entries in self.flags.search.items()}
         own: Mapping[str, str] = {name: text.format_map(values) for name, text in source.language.environment.items()}
@@ -81,9 +82,10 @@ class Steps:
         command = Command(
             argv=argv, folder=folder, limits=limits, stdout=log, merge_stderr=True, environment={**search, **own}
         )
-        if source.is_untrusted and top:
-            command = self._tools.confine(command, [SUPPORT, top, *self._tools.precompiled.in_use])
+        if source.is_untrusted and shown:
+            command = self._tools.confine(command, [SUPPORT, *shown])
         run = self._tools.runner.run(command)
+        self.last_cpu = run.cpu
         self.commands.append(shlex.join(argv).replace(f"{folder}{os.sep}", ""))
         with open(log, "rb") as file:
             output = os.fsdecode(file.read(OUTPUT_READ)) if os.name != "nt" else file.read().decode(errors="replace")

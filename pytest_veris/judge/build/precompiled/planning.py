@@ -1,0 +1,92 @@
+"""Deciding what is worth preparing.
+
+A header takes as long as two builds, and 100 MB or more. So it is made after the run, by a process that nobody waits
+for, and only if it is likely to be used. A run that keeps meeting the same opening makes it at once.
+"""
+
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from pytest_veris.files.cache import Cache, digest
+from pytest_veris.judge.run import Runner
+
+from .recipes import Lookup, Recipe
+
+QUICK_SECONDS = 0.25
+"""A build that takes less CPU time has little to gain."""
+FIRST_PATIENCE = 5
+MAX_WANTED, MAX_REMEMBERED = 2, 1000
+SEEN = digest("openings")
+
+Missed = Sequence[tuple[Recipe, Lookup]]
+"""What one build could have used, the most useful first."""
+
+
+class Precompiled:
+    def __init__(self, cache: Cache, runner: Runner) -> None:
+        self.cache, self._runner = cache, runner
+        self._lock = threading.Lock()
+        self._builds: list[tuple[Missed, bool]] = []
+        self._counts: Counter[str] = Counter()
+        self._patience = FIRST_PATIENCE
+
+    def note(self, missed: Missed, seconds: float, is_edited: bool) -> None:
+        """`is_edited` says that the source may be one that the user is working on."""
+        if missed and seconds > QUICK_SECONDS:
+            with self._lock:
+                self._builds.append((missed, is_edited))
+                self._counts.update(lookup.wanted for _, lookup in missed)
+
+    def make_now(self, missed: Missed) -> bool:
+        """Make what enough builds of this run have missed, if anything. Each time, that takes twice as many."""
+        with self._lock:
+            due = next((recipe for recipe, lookup in missed if self._counts[lookup.wanted] >= self._patience), None)
+            if not due or not self.cache.is_lasting:
+                return False
+            self._patience *= 2
+            for _, lookup in missed:
+                del self._counts[lookup.wanted]
+        self.make(due)
+        return True
+
+    def make(self, recipe: Recipe) -> None:
+        from .making import make
+
+        make(self.cache, self._runner, recipe, "precompiling-now")
+
+    def wanted(self) -> list[Recipe]:
+        """What was missed twice, in this run or in earlier ones, and the opening of a source that was built alone."""
+        seen = (self.cache.read(SEEN) or b"").decode().split()
+        times = self._counts + Counter(seen)
+        headers = [missed for missed, _ in self._builds if missed[0][0].is_header]
+        chosen: dict[str, Recipe] = {}
+        for missed, is_edited in self._builds:
+            is_alone = is_edited and len(headers) == 1 and not missed[0][1].is_outdated
+            for recipe, lookup in missed:
+                if is_alone or times[lookup.wanted] > 1 or not recipe.is_header:
+                    chosen[lookup.wanted] = recipe
+                    break
+        self.cache.write(SEEN, " ".join(list(dict.fromkeys([*self._counts, *seen]))[:MAX_REMEMBERED]).encode())
+        ranked = sorted(chosen, key=times.__getitem__, reverse=True)
+        first = [name for name in ranked if chosen[name].is_header][:MAX_WANTED]
+        return [chosen[name] for name in ranked if name in first or not chosen[name].is_header]
+
+    def make_wanted_later(self) -> None:
+        if self._builds and self.cache.is_lasting and (wanted := self.wanted()):
+            with suppress(OSError), tempfile.TemporaryFile() as order:
+                pickle.dump(wanted, order)
+                order.seek(0)
+                subprocess.Popen(
+                    [sys.executable, "-c", f"import {__package__}.making as it; it.make_in_background()"],
+                    stdin=order,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    cwd=self.cache.root,
+                    start_new_session=True,
+                ).returncode = 0  # it is meant to outlive us, so spare the warning that it does
