@@ -35,13 +35,13 @@ def around(path: Path, offset: int) -> Excerpt:
     return Excerpt(data[start:end], size, base + start, line, data[start - 1 : start] not in (b"", b"\n"))
 
 
-def at_difference(answer: bytes, output: bytes) -> tuple[Excerpt, Excerpt]:
+def at_difference(answer: bytes, output: bytes, whole: int = WHOLE_BYTES) -> tuple[Excerpt, Excerpt]:
     """Of two texts that have to be equal, with the first character that differs marked."""
     place = next((i for i, pair in enumerate(zip_longest(answer, output)) if pair[0] != pair[1]), len(answer))
     place = min(character_start(answer, place), character_start(output, place))
 
     def marked(data: bytes) -> Excerpt:
-        start, end = (0, len(data)) if len(data) <= WHOLE_BYTES else _window(data, place)
+        start, end = (0, len(data)) if len(data) <= whole else _window(data, place)
         width = len(data[place : place + 4].decode(errors="surrogateescape")[:1].encode(errors="surrogateescape"))
         line, is_mid_line = 1 + data.count(b"\n", 0, start), data[start - 1 : start] not in (b"", b"\n")
         return Excerpt(data[start:end], len(data), start, line, is_mid_line, ((place - start, place - start + width),))
