@@ -131,12 +131,10 @@ def read_gradebook(path: Path) -> Gradebook:
 
 def output_of(case: CaseResult) -> str:
     """As much as was kept."""
-    output = case.evidence.output
-    return (
-        output.data.decode(errors="replace").replace("\r\n", "\n") + ("" if output.is_whole else "\n[...]")
-        if output
-        else ""
-    )
+    if not (output := case.evidence.output):
+        return ""
+    text = output.data.decode(errors="replace").replace("\r\n", "\n")
+    return "[...]\n" * bool(output.offset) + text + "\n[...]" * (output.offset + len(output.data) < output.size)
 
 
 def plain(number: Decimal) -> str:
