@@ -24,6 +24,8 @@ CALLS = {"call_expression", "method_invocation"}
 DECLARATIONS = {"declaration", "field_declaration", "local_variable_declaration", "type_definition"}
 NUMBERS = {"number_literal", "decimal_integer_literal", "decimal_floating_point_literal"}
 ATOMS = {*CALLS, *NUMBERS, "identifier", "parenthesized_expression", "subscript_expression", "array_access"}
+OPERANDS = {"binary_expression", "subscript_argument_list", "array_access"}
+LOOPS = {"for_statement", "for_range_loop", "enhanced_for_statement", "while_statement"}
 CONSTANT = {"template_argument_list", "enumerator", "switch_label", "bitfield_clause"}
 CONSTANT_FIELDS = {"array_declarator": "size", "case_statement": "value"}
 CONSTANT_FIELDS |= dict.fromkeys(("preproc_if", "preproc_elif"), "condition")
@@ -49,6 +51,10 @@ class _CurlySource:
     def __init__(self, source: bytes, grammar: str) -> None:
         self._source, self._is_java = source, grammar == "java"
         self._false, self._true = (b"0", b"1") if grammar == "c" else (b"false", b"true")
+        self._is_cpp = grammar == "cpp"
+        self._int = b"signed" if re.search(rb"#\s*define\s+int\b", source) else b"int"
+        self._twins: dict[bytes, list[tuple[range, bytes]]] = {}
+        """Variables that are declared together, as `int n, m`, are easily mixed up where both are in scope."""
         self._macros, self._loop_macros = set(MACRO.findall(source)), set(LOOP_MACRO.findall(source))
 
     def changes(self, root: Node) -> Iterator[Mutation]:
@@ -62,7 +68,30 @@ class _CurlySource:
             for place, text, mistake in self._switchable(node) if is_run and not node.has_error else ():
                 form: Form = "statement" if place.type.endswith("_statement") else "expression"
                 yield Mutation(place.start_byte, place.end_byte, text, mistake, form)
-            waiting += [(child, self._is_run(child, node, is_run)) for child in node.named_children]
+            yield from self._casts(node) if is_run and not node.has_error else ()
+            self._note_twins(node)
+            waiting += [(child, self._is_run(child, node, is_run)) for child in reversed(node.named_children)]
+
+    def _note_twins(self, node: Node) -> None:
+        if node.type in ("declaration", "local_variable_declaration") and node.parent:
+            names = [
+                re.fullmatch(rb"(\w+)\s*(?:=.*)?", self._text(x)) for x in node.children_by_field_name("declarator")
+            ]
+            plain, scope = [name[1] for name in names if name], range(node.end_byte, node.parent.end_byte)
+            for name, twin in zip(plain, plain[1:] + plain[-2:-1], strict=False):
+                self._twins.setdefault(name, []).append((scope, twin))
+
+    def _casts(self, node: Node) -> Iterator[Mutation]:
+        """What a narrower type would do to one result. Unlike a changed declaration, it needs no build of its own."""
+        sign = self._text(node.child_by_field_name("operator")) if node.type == "binary_expression" else b""
+        kinds = [(self._int, Mistake.OVERFLOW)] * (sign in (b"*", b"+", b"<<") and b"long" in self._source)
+        kinds += [(b"float", Mistake.PRECISION)] * (sign in (b"*", b"/") and self._is_cpp and b"double" in self._source)
+        text = self._text(node)
+        is_shift = sign != b"<<" or text[:1].isdigit()
+        is_step = sign == b"+" and node.named_children[-1].type in NUMBERS
+        for kind, mistake in kinds if is_shift and not is_step and not re.search(rb"[\"']|begin\(", text) else ():
+            kept = b"veris_as<%s>(%s)" % (kind, text) if self._is_cpp else b""
+            yield Mutation(node.start_byte, node.end_byte, b"(%s) (%s)" % (kind, text), mistake, in_schema=kept)
 
     def _is_run(self, node: Node, parent: Node, is_parent_run: bool) -> bool:
         """Whether it is worked out while the program runs, so that a switch may stand in it."""
@@ -104,6 +133,12 @@ class _CurlySource:
             yield from self._number(node)
         elif node.type == "binary_expression":
             yield from self._binary(node)
+        elif node.type == "identifier" and node.parent and node.parent.type in OPERANDS:
+            near = [twin for scope, twin in self._twins.get(self._text(node), ()) if node.start_byte in scope]
+            is_read = not PRINTS.match(self._text(node.parent))
+            yield from ((node, twin, Mistake.VARIABLE) for twin in near[-1:] if is_read)
+        elif node.type == "assignment_expression" and self._text(sign := node.children[1]) in (b"+=", b"|="):
+            yield node, self._with(node, sign, b"="), Mistake.OPERATION
         elif node.type in CALLS:
             yield from self._call(node)
         elif node.type in ("if_statement", "conditional_expression", "ternary_expression") and condition:
@@ -111,10 +146,22 @@ class _CurlySource:
             if test.type != "declaration":
                 yield test, self._false, Mistake.SPECIAL_CASE
                 yield test, self._true, Mistake.CONDITION
+            yield from self._early_end(node)
         elif node.type == "while_statement" and not re.search(rb"\b(?:break|continue|true)\b", self._text(node)):
             yield node, b"if" + self._text(node).removeprefix(b"while"), Mistake.STEP
         elif node.type in ("expression_statement", "break_statement", "continue_statement"):
             yield from self._removal(node)
+
+    def _early_end(self, node: Node) -> Found:
+        """The first that fits is taken for the best, or one that does not fit for the last."""
+        outer = node.parent.parent if node.parent and node.parent.type in BLOCKS else node.parent
+        if node.type == "if_statement" and outer and outer.type in LOOPS:
+            last = node.child_by_field_name("consequence")
+            last = last.named_children[-1] if last and last.type in BLOCKS and last.named_children else last
+            if last and last.type == "continue_statement":
+                yield last, b"break;", Mistake.EARLY
+            elif last and last.type == "expression_statement":
+                yield last, b"{ %s break; }" % self._text(last), Mistake.EARLY
 
     def _number(self, node: Node) -> Found:
         text = self._text(node).strip()
@@ -140,6 +187,8 @@ class _CurlySource:
             yield node, self._text(left), Mistake.MODULUS
         if operator in OPERATIONS and b'"' not in self._text(node):
             yield node, self._with(node, sign, f" {OPERATIONS[operator]} ".encode()), Mistake.OPERATION
+            if right.type not in NUMBERS and b"begin(" not in self._text(node) and b"end(" not in self._text(node):
+                yield node, self._atom(left), Mistake.STEP
         for side in (left, right) if operator in ("*", "+", "/", "<<") else ():
             if side.type == "cast_expression" and WIDE.search(self._text(side.child_by_field_name("type"))):
                 yield node, self._with(node, side, self._text(side.child_by_field_name("value"))), Mistake.NARROW
@@ -153,7 +202,7 @@ class _CurlySource:
         name = re.split(rb"\W", called)[-1].decode(errors="replace")
         if name in NEEDLESS_CALLS - {"set"} and len(args) == 1 + (name in ("min", "max")):
             yield from ((node, self._atom(kept), Mistake.STEP) for kept in args)
-        elif function and name in NEAR_NAMES:
+        if function and name in NEAR_NAMES and args:
             other = called[: -len(name)] + NEAR_NAMES[name].encode()
             yield node, self._with(node, function, other), Mistake.OPERATION
         elif called in self._loop_macros and len(args) > 1 and args[-1].type not in NUMBERS:

@@ -25,6 +25,10 @@ class Mistake(StrEnum):
     INFINITY = "a small infinity"
     TOLERANCE = "a wrong tolerance"
     OPERATION = "a wrong operation"
+    VARIABLE = "a wrong variable"
+    OVERFLOW = "an overflow"
+    PRECISION = "too little precision"
+    EARLY = "a loop that ends early"
 
 
 COMPARISONS = {"<": ["<="], "<=": ["<", "=="], ">": [">="], ">=": [">", "=="], "==": ["<=", ">="], "!=": ["<", ">"]}
@@ -38,6 +42,9 @@ NEAR_NAMES = {
     "stable_sort": "sort",
     "ceil": "floor",
     "floor": "ceil",
+    "round": "floor",
+    "min": "max",
+    "max": "min",
 }
 NEEDLESS_CALLS = {"min", "max", "abs", "fabs", "llabs", "round", "sorted", "reversed", "set"}
 """One of the arguments often does as well."""
@@ -52,6 +59,8 @@ class Mutation(Struct, frozen=True):
     text: bytes
     mistake: Mistake
     form: Form = "expression"
+    in_schema: bytes = b""
+    """What stands for the text there, if the text would change the expression's type."""
 
     def applied(self, source: bytes) -> bytes:
         return source[: self.start] + self.text + source[self.end :]

@@ -25,13 +25,19 @@ def python_changes(source: bytes) -> list[Mutation]:
 class _PythonSource:
     def __init__(self, source: bytes) -> None:
         self._source = source
+        self._twins: dict[str, str] = {}
+        """Names that were set together, as `n, m`, are easily mixed up."""
         self._starts = [0, *accumulate(map(len, source.splitlines(keepends=True)))]
 
     def within(self, parent: ast.AST) -> Iterator[Mutation]:
         for node in ast.iter_child_nodes(parent):
             if isinstance(node, UNTOUCHED) or self._is_idle(node):
                 continue
+            if isinstance(node, ast.Tuple) and isinstance(node.ctx, ast.Store):
+                names = [each.id for each in node.elts if isinstance(each, ast.Name)]
+                self._twins |= zip(names, names[1:] + names[-2:-1], strict=False)
             if isinstance(node, ast.stmt):
+                yield from self._early_end(node, parent)
                 yield from self._statement(node, parent)
             elif isinstance(node, ast.expr):
                 yield from self._expression(node)
@@ -44,6 +50,14 @@ class _PythonSource:
             return False
         return self._source.count(node.name.encode()) == 1
 
+    def _early_end(self, node: ast.stmt, parent: ast.AST) -> Iterator[Mutation]:
+        """The first that fits is taken for the best, or one that does not fit for the last."""
+        if isinstance(parent, ast.For | ast.While) and isinstance(node, ast.If) and node in parent.body:
+            if isinstance(last := node.body[-1], ast.Continue):
+                yield self._change(last, b"break", Mistake.EARLY)
+            elif isinstance(last, ast.Assign | ast.AugAssign | ast.Expr):
+                yield self._change(last, self._text(last) + b"; break", Mistake.EARLY)
+
     def _statement(self, node: ast.stmt, parent: ast.AST) -> Iterator[Mutation]:
         match node:
             case ast.If(test=test) if b"__name__" not in self._text(test):
@@ -52,7 +66,8 @@ class _PythonSource:
             case ast.While() if not any(isinstance(each, ast.Break | ast.Continue) for each in ast.walk(node)):
                 start = self._span(node)[0]
                 yield Mutation(start, start + len("while"), b"if", Mistake.STEP)
-            case ast.AugAssign(op=op):
+            case ast.AugAssign(op=op, target=target, value=value):
+                yield self._change(node, b"%s = %s" % (self._text(target), self._text(value)), Mistake.OPERATION)
                 yield self._change(node, b"pass", Mistake.MODULUS if isinstance(op, ast.Mod) else Mistake.STEP)
             case ast.Expr(value=ast.Call(func=function)) if _name(function) not in ("print", "setrecursionlimit"):
                 yield self._change(node, b"pass", Mistake.RESET if _name(function) in RESETS else Mistake.STEP)
@@ -68,6 +83,8 @@ class _PythonSource:
                 yield from (self._change(node, text, Mistake.INFINITY) for text in (b"(10**9)", b"(10**6)"))
             case ast.Constant(value=int(value) | float(value)) if not isinstance(value, bool):
                 yield from (self._change(node, b"%a" % other, mistake) for other, mistake in other_numbers(value))
+            case ast.Name(id=name, ctx=ast.Load()) if name in self._twins:
+                yield self._change(node, self._twins[name].encode(), Mistake.VARIABLE)
             case ast.Compare() if b"__name__" not in self._text(node):
                 for left, right in pairwise([node.left, *node.comparators]):
                     yield from self._operator(left, right)
@@ -76,14 +93,24 @@ class _PythonSource:
                 yield from (self._change(value, neutral, Mistake.CONDITION) for value in values)
             case ast.IfExp(body=body, orelse=orelse):
                 yield from (self._change(node, self._atom(kept), Mistake.SPECIAL_CASE) for kept in (body, orelse))
+            case ast.BinOp():
+                yield from self._arithmetic(node)
+            case ast.Call():
+                yield from self._call(node)
+
+    def _arithmetic(self, node: ast.BinOp) -> Iterator[Mutation]:
+        match node:
+            case ast.BinOp(op=ast.Div(), left=left, right=right):
+                yield self._change(node, b"(%s // %s)" % (self._atom(left), self._atom(right)), Mistake.PRECISION)
             case ast.BinOp(op=ast.Mod(), left=left) if not isinstance(left, ast.Constant):
                 yield self._change(node, self._atom(left), Mistake.MODULUS)
             case ast.BinOp(op=ast.FloorDiv(), left=left, right=right):
                 yield self._change(node, b"int(%s / %s)" % (self._atom(left), self._atom(right)), Mistake.NARROW)
+                yield self._change(node, b"(-(-%s // %s))" % (self._atom(left), self._atom(right)), Mistake.OFF_BY_ONE)
             case ast.BinOp(op=ast.Add() | ast.Sub(), left=left, right=right):
                 yield from self._operator(left, right)
-            case ast.Call():
-                yield from self._call(node)
+                if not isinstance(right, ast.Constant):
+                    yield self._change(node, self._atom(left), Mistake.STEP)
 
     def _call(self, node: ast.Call) -> Iterator[Mutation]:
         name, args = _name(node.func), [each for each in node.args if not isinstance(each, ast.Starred)]
@@ -95,7 +122,7 @@ class _PythonSource:
                 yield self._change(stop, b"1, " + self._text(stop), Mistake.OFF_BY_ONE)
         elif name in NEEDLESS_CALLS and (len(args) > 1) == (name in ("min", "max")):
             yield from (self._change(node, self._atom(kept), Mistake.STEP) for kept in args)
-        elif name in NEAR_NAMES and isinstance(node.func, ast.Attribute):
+        if name in NEAR_NAMES and (isinstance(node.func, ast.Attribute) or name in ("min", "max")):
             end = self._span(node.func)[1]
             yield Mutation(end - len(name), end, NEAR_NAMES[name].encode(), Mistake.OPERATION)
 

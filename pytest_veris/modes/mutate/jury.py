@@ -4,12 +4,13 @@ import math
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pytest_veris.errors import JudgeError
 from pytest_veris.files.cache import file_digest
 from pytest_veris.judge.build import Program
 from pytest_veris.judge.check import NoChecker
@@ -44,6 +45,9 @@ class Jury:
         self.validators = [replace(loaded.validator(code), limits=HELPER_LIMITS) for code in problem.validators]
         self.limit = problem.timing.override or problem.timing.given or problem.timing.contest or HELPER_LIMITS.time
         self.judge = replace(loaded.judge(), problem=replace(problem, advises=False), margin=1)
+        self._sweeping = replace(
+            self.judge, checker=NoChecker(), problem=replace(self.judge.problem, cleans_inputs=False, output_limit=None)
+        )
         self.cases = _distinct(loaded)
         self.kills = dict.fromkeys((case.name for case in self.cases), 0)
         self.sizes = {case.name: case.input.stat().st_size for case in self.cases}
@@ -78,6 +82,20 @@ class Jury:
                 if verdict is not Verdict.AC or file_digest(output) == right:
                     return verdict
         return self.run(program, case, seconds).verdict
+
+    def printed(self, program: Program, probe: Probe, seconds: float) -> tuple[bytes, Verdict]:
+        """All that a sweep wrote, even if it was stopped."""
+        judge = replace(self._sweeping, time=min(seconds, self.time_left) / program.language.time_factor)
+        with self.as_case(probe) as case, self.environment.scratch.file() as output:
+            verdict = judge.judge(program, case, output).verdict
+            self.keep_time()
+            return b"" if verdict is Verdict.IE else output.read_bytes(), verdict
+
+    def accepts(self, case: Case, output: bytes) -> bool:
+        self.keep_time()
+        with ExitStack() as stack, self.environment.scratch.file(output) as path, suppress(JudgeError):
+            return self.judge.checker.check(self.judge.cleaned(case, stack), path).verdict is Verdict.AC
+        return False
 
     def is_valid(self, probe: Probe) -> bool:
         self.keep_time()

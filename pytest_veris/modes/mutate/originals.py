@@ -1,11 +1,12 @@
 """An accepted solution, its mutants, and running them on the data."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from random import Random
 from typing import Literal
+from zlib import crc32
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -44,7 +45,7 @@ class Mutant(Struct, eq=False):
 
     @property
     def program(self) -> Program:
-        program = self.alone or (self.schema and Switched(self.schema, [self.number]))
+        program = self.alone or (self.schema and Switched(self.schema, switched_on([self.number])))
         assert program
         return program
 
@@ -52,9 +53,9 @@ class Mutant(Struct, eq=False):
 class Switched(Program):
     """A schema with some of its changes on."""
 
-    def __init__(self, schema: Program, numbers: Collection[int]) -> None:
+    def __init__(self, schema: Program, switches: dict[str, str]) -> None:
         vars(self).update(vars(schema))
-        self._switches = switched_on(numbers)
+        self._switches = switches
 
     @property
     def environment(self) -> dict[str, str]:
@@ -73,6 +74,7 @@ class Original:
         self.failure = ""
         """Why it is not trusted."""
         self._runs: dict[str, tuple[float, str]] = {}
+        self._forks: dict[str, tuple[float, int]] = {}
 
     def mutate(self, seed: int) -> str:
         """Returns why it has no mutants, if so."""
@@ -112,7 +114,21 @@ class Original:
                 self.measure(case)
         return not self.failure
 
+    def note(self, case: Case, seconds: float, output: bytes) -> None:
+        """A sweep's unchanged run was accepted."""
+        self._forks[case.name] = seconds, hash(output)
+
+    def has_printed(self, case: Case, output: bytes) -> bool:
+        return case.name in self._forks and self._forks[case.name][1] == hash(output)
+
+    def in_order(self, cases: Iterable[Case]) -> list[Case]:
+        """The cheap and deadly first. Cases that follow each other tend to be alike, so equals are mixed."""
+        kills = self._jury.kills
+        return sorted(cases, key=lambda x: self.cost(x) * (1 + crc32(x.name.encode()) / 2**32) / (0.2 + kills[x.name]))
+
     def cost(self, case: Case) -> float:
+        if case.name in self._forks and case.name not in self._runs:
+            return self._forks[case.name][0] + self.start_up
         if case.name in self._runs:
             return self._runs[case.name][0] + OVERHEAD
         return (self.start_up or OVERHEAD) * (1 + self._jury.sizes[case.name] / BYTES_PER_START)
@@ -120,8 +136,7 @@ class Original:
     def passes(self, mutant: Mutant, seconds: float = math.inf, slack: float = SLACK) -> bool:
         """Run it on the cases that it has not met, for about so long: the cheap and deadly first."""
         jury = self._jury
-        cases = [case for case in jury.cases if case.name not in mutant.passed]
-        for case in sorted(cases, key=lambda case: self.cost(case) / (0.2 + jury.kills[case.name])):
+        for case in self.in_order(case for case in jury.cases if case.name not in mutant.passed):
             if seconds <= 0:
                 return True
             took, right = self.measure(case)
@@ -143,7 +158,7 @@ class Original:
             mutant.state = "undecided" if program.build.ok else "broken"
         return mutant.state != "broken"
 
-    def build_together(self, mutants: list[Mutant]) -> None:
+    def build_together(self, mutants: list[Mutant]) -> Program | None:
         """Those that get no schema are left to be built alone."""
         grammar, chosen = GRAMMARS[self.file.suffix], {each.number: each for each in mutants}
         for _ in range(SCHEMA_ATTEMPTS):
@@ -151,13 +166,15 @@ class Original:
             program = self._build(text)
             if program.build.ok:
                 case = min(self._jury.cases, key=self.cost)
-                if not self._jury.run(Switched(program, []), case).verdict.is_failure:
+                if not self._jury.run(Switched(program, switched_on([])), case).verdict.is_failure:
                     for each in chosen.values():
                         each.schema = program
-                return
+                    return program
+                break
             culprits = blamed(text, self.file.name, program.build.output)
             for number in culprits or [number for number, each in chosen.items() if each.change.form == "statement"]:
                 del chosen[number]
+        return None
 
     def _build(self, text: bytes) -> Program:
         source, jury = self.program.source, self._jury

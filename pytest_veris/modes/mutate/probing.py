@@ -1,25 +1,33 @@
 """Trying new inputs on the mutants that are still standing, many in one run."""
 
 import functools
+import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
 from pytest_veris.files.cache import file_digest
 from pytest_veris.judge.build import Program
+from pytest_veris.mutation.schemata import switched_on
+from pytest_veris.mutation.variation import Shape
 from pytest_veris.results.case import Verdict
 
 from .inputs import Inputs, Origin
 from .jury import WRONG, Jury, Probe
 from .originals import Mutant, Original, Switched
+from .sweeping import Sweeper
 
 PACK = 12
+AT_ONCE: dict[Origin, int] = {"varied": 24, "generated": 4, "enlarged": 1}
 TURN = 0.1
 """Each pack gets the same time, give or take so many seconds. So a slow one sees fewer inputs."""
 LEAST_PATIENCE, MOST_PATIENCE, SLOWEST_LANGUAGE = 0.1, 2.0, 20
+
+Checks = Mapping[Probe, Callable[[], bool]]
+"""Inputs, each with a way to ask whether it is valid."""
 
 
 class Pack(Struct, eq=False):
@@ -32,15 +40,25 @@ class Pack(Struct, eq=False):
     mutants: list[Mutant]
     spent: float = 0
     is_open: bool = False
+    sweeper: Sweeper | None = None
+    """With one, the pack may have any size, and is split up anew for each sweep."""
+    met: int = 0
+    """How many of the inputs that prove holes it has been tried on."""
+
+    @property
+    def weight(self) -> float:
+        return max(0.3, len(self.mutants) / PACK)
 
     @property
     def program(self) -> Program:
         mutants = self.mutants[:]
         if len(mutants) > 1 and mutants[0].schema:
-            return Switched(mutants[0].schema, [each.number for each in mutants])
+            return Switched(mutants[0].schema, switched_on([each.number for each in mutants]))
         return mutants[0].program if mutants else self.original.program
 
     def takes(self, mutant: Mutant) -> bool:
+        if self.sweeper:
+            return not mutant.alone and self.mutants[0].schema is mutant.schema
         fits = all(each.schema is mutant.schema and not each.change.overlaps(mutant.change) for each in self.mutants)
         return self.is_open and not mutant.alone and 0 < len(self.mutants) < PACK and fits
 
@@ -53,6 +71,8 @@ class Probing:
         self._lock = threading.Lock()
         self._validating = self._running = 0.0
         self.tried = self.valid = 0
+        self.proven: list[Probe] = []
+        """Every pack meets these inputs, as one case often closes many holes."""
         self.leads: deque[tuple[Mutant, Probe]] = deque()
         """Each seems to fail on a valid input."""
         self.doubts: deque[tuple[Original, Probe]] = deque()
@@ -63,16 +83,20 @@ class Probing:
         return [mutant for pack in self._packs[:] for mutant in pack.mutants]
 
     @property
+    def unswept(self) -> list[Mutant]:
+        return [x for pack in self._packs[:] if not (pack.sweeper and pack.sweeper.works) for x in pack.mutants]
+
+    @property
     def has_work(self) -> bool:
         return bool(self._live())
 
-    def add(self, mutant: Mutant) -> None:
+    def add(self, mutant: Mutant, sweeper: Sweeper | None = None) -> None:
         with self._lock:
             if pack := next((pack for pack in self._packs if pack.takes(mutant)), None):
                 pack.mutants.append(mutant)
             else:
                 spent = min((pack.spent for pack in self._live()), default=0)
-                self._packs.append(Pack(mutant.original, [mutant], spent, is_open=not mutant.alone))
+                self._packs.append(Pack(mutant.original, [mutant], spent, not mutant.alone, sweeper))
 
     def remove(self, mutant: Mutant) -> bool:
         """Whether it was there. Whoever takes it out has it to itself."""
@@ -85,30 +109,58 @@ class Probing:
             return bool(pack)
 
     def step(self, origin: Origin) -> bool:
-        """Try one input. Returns whether there was anything to try it on."""
+        """Try some inputs. Returns whether there was anything to try them on."""
+        for mutant in self.suspects:
+            if mutant.state == "caught":
+                self.remove(mutant)
         if not (live := self._live()):
             return False
-        self.tried += 1
-        if not (made := self._inputs.make(origin)):
+        if behind := next((pack for pack in live if pack.mutants and pack.met < len(self.proven)), None):
+            probes, behind.met = self.proven[behind.met :], len(self.proven)
+            self._run(dict.fromkeys(probes, lambda: True), [behind], math.inf)
             return True
-        probe, shape = made
-
-        @functools.cache
-        def is_valid() -> bool:
-            started, answer = time.monotonic(), self._jury.is_valid(probe)
-            self._validating += time.monotonic() - started
-            self.valid += answer
-            if answer:
-                self._inputs.keep(probe, shape)
-            return answer
-
+        made = [self._inputs.make(origin) for _ in range(AT_ONCE[origin])]
+        self.tried += len(made)
+        checks = {
+            probe: functools.cache(functools.partial(self._validate, probe, x)) for probe, x in filter(None, made)
+        }
         # A validator may take longer than all the rest. Then most inputs meet it only once something has failed.
-        if self._validating > self._running or is_valid():
-            started, validating = time.monotonic(), self._validating
-            due = min(pack.spent for pack in live) + TURN
-            self._try(probe, [pack for pack in live if pack.spent <= due], is_valid)
-            self._running += max(0, time.monotonic() - started - (self._validating - validating))
+        checks = {probe: check for probe, check in checks.items() if self._validating > self._running or check()}
+        started, validating, due = time.monotonic(), self._validating, min(pack.spent for pack in live) + TURN
+        self._run(checks, live, due)
+        self._running += max(0, time.monotonic() - started - (self._validating - validating))
         return True
+
+    def _validate(self, probe: Probe, shape: Shape | None) -> bool:
+        started, is_valid = time.monotonic(), self._jury.is_valid(probe)
+        self._validating += time.monotonic() - started
+        self.valid += is_valid
+        if is_valid:
+            self._inputs.keep(probe, shape)
+        return is_valid
+
+    def _run(self, checks: Checks, packs: list[Pack], due: float) -> None:
+        """On each pack until it has had its turn."""
+        swept = [pack for pack in packs if pack.sweeper and pack.sweeper.works]
+        for pack in swept:
+            if checks and pack.spent <= due:
+                self._sweep(pack, checks)
+        for probe, is_valid in checks.items():
+            if waiting := [pack for pack in packs if pack not in swept and pack.spent <= due]:
+                self._try(probe, waiting, is_valid)
+
+    def _sweep(self, pack: Pack, checks: Checks) -> None:
+        assert pack.sweeper
+        started, by_text = time.monotonic(), {(x.text, x.like.name): check for x, check in checks.items()}
+        like = next(iter(checks)).like
+        usual = 2 * pack.original.cost(like) if like.name in self._jury.sizes else MOST_PATIENCE
+        seconds = max(2 * LEAST_PATIENCE, usual)
+        for trial, probe in pack.sweeper.wrong_on(pack.mutants[:], list(checks), seconds):
+            trial = [each for each in trial if each in pack.mutants]
+            if trial and by_text[probe.text, probe.like.name]():
+                wrong = pack.sweeper.singled_out(trial, probe, seconds)
+                self.leads.extend((each, probe) for each in wrong if self.remove(each))
+        pack.spent += (time.monotonic() - started) / pack.weight
 
     def _live(self) -> list[Pack]:
         packs = (pack for pack in self._packs[:] if not pack.original.failure)
@@ -132,7 +184,7 @@ class Probing:
                 )
                 started, verdict = time.monotonic(), judge(pack.program)
                 # The accepted solutions together get as much time as two packs.
-                pack.spent += (time.monotonic() - started) * (1 if pack.mutants else len(self._originals) / 2)
+                pack.spent += (time.monotonic() - started) / (pack.weight if pack.mutants else 2 / len(self._originals))
                 if verdict is not Verdict.AC:
                     if not is_valid():
                         return

@@ -19,11 +19,12 @@ from .jury import Jury, OutOfTimeError, Probe
 from .originals import MOST_IN_SCHEMA, Mutant, NotAcceptedError, Original
 from .probing import Probing
 from .proof import Proofs
+from .sweeping import Sweeper
 
 T = TypeVar("T")
 FIRST_RUNS, FIRST_SECONDS = 12, 0.3
 """A mutant that passes about so many cases is worth a search. It meets the rest before it is reported."""
-FINISHING = 0.5
+FIRST_SWEEPS, FINISHING = 1.0, 0.5
 MOST_SETBACKS = 3
 FEWEST_INPUTS = 100
 LAST_PART = 0.12
@@ -56,18 +57,21 @@ class HoleSearch:
             if (switchable := [mutant for mutant in each.mutants if mutant.change.form != "fixed"])
             for start in range(0, len(switchable), MOST_IN_SCHEMA)
         )
+        self._sweepers: deque[Sweeper] = deque()
         self._ready: deque[Mutant] = deque()
         self._apart = deque(x for each in originals for x in each.mutants if x.change.form == "fixed")
         self._followers: deque[tuple[Mutant, Probe]] = deque()
         """They seem to fail on an input that is kept already."""
         probe = self.probing.step
         self._duties = [
-            Duty(self._screen, 30),
+            Duty(self._screen, 50),
             Duty(partial(self._prove, self.probing.leads), 40, concludes=True),
             Duty(self._examine, 10, concludes=True),
             Duty(partial(probe, "varied"), 30),
             Duty(self._screen_apart, 12, spent=HEAD_START),
-            Duty(self._finish, 8),
+            Duty(self._finish, 4),
+            Duty(self._sweep, 25),
+            Duty(self._screen_ready, 12),
             Duty(partial(self._prove, self._followers), 5, concludes=True),
             Duty(partial(probe, "enlarged"), 4),
             *[Duty(partial(probe, "generated"), 8)] * inputs.has_generators,
@@ -125,13 +129,26 @@ class HoleSearch:
         return not is_busy and (self.probing.tried >= FEWEST_INPUTS or not self.probing.has_work)
 
     def _screen(self) -> bool:
+        if (mutants := _next(self._unbuilt)) and not (original := mutants[0].original).failure:
+            schema = original.build_together(mutants)
+            self._apart.extend(each for each in mutants if not each.schema)
+            if schema:
+                sweeper = Sweeper(self._jury, original, schema, [each for each in mutants if each.schema])
+                sweeper.screen(FIRST_SWEEPS)
+                for mutant in (each for each in sweeper.mutants if each.state != "caught"):
+                    self.probing.add(mutant, sweeper) if sweeper.works else self._ready.append(mutant)
+                self._sweepers.append(sweeper)
+        return bool(mutants)
+
+    def _sweep(self) -> bool:
+        if (sweeper := _next(self._sweepers)) and sweeper.screen(FINISHING):
+            self._sweepers.append(sweeper)
+        return bool(sweeper)
+
+    def _screen_ready(self) -> bool:
         if mutant := _next(self._ready):
             self._admit(mutant)
-        elif (mutants := _next(self._unbuilt)) and not mutants[0].original.failure:
-            mutants[0].original.build_together(mutants)
-            self._ready.extend(each for each in mutants if each.schema)
-            self._apart.extend(each for each in mutants if not each.schema)
-        return bool(mutant or mutants)
+        return bool(mutant)
 
     def _screen_apart(self) -> bool:
         if (mutant := _next(self._apart)) and not mutant.original.failure and mutant.original.build_alone(mutant):
@@ -141,13 +158,10 @@ class HoleSearch:
     def _admit(self, mutant: Mutant) -> None:
         original = mutant.original
         if original.passes(mutant, max(FIRST_SECONDS, FIRST_RUNS * original.start_up)):
-            if known := next((x.probe for x in self.proofs.exhibits[:] if self.proofs.fails(mutant, x.probe)), None):
-                self._followers.append((mutant, known))
-            else:
-                self.probing.add(mutant)
+            self.probing.add(mutant)
 
     def _finish(self) -> bool:
-        waiting = (each for each in self.probing.suspects if each.state == "undecided" and not each.original.failure)
+        waiting = (each for each in self.probing.unswept if each.state == "undecided" and not each.original.failure)
         if not (mutant := next(waiting, None)):
             return False
         original = mutant.original
@@ -159,13 +173,13 @@ class HoleSearch:
         if not (lead := _next(leads)):
             return False
         mutant, probe = lead
+        if mutant.state == "caught":
+            return True
         known = (x.probe for x in self.proofs.exhibits[:] if self.proofs.fails(mutant, x.probe))
         if leads is not self._followers and (earlier := next(known, None)):
             self._followers.append((mutant, earlier))
         elif exhibit := self.proofs.prove(mutant, probe):
-            for other in self.probing.suspects:
-                if self.proofs.fails(other, exhibit.probe) and self.probing.remove(other):
-                    self._followers.append((other, exhibit.probe))
+            self.probing.proven.append(exhibit.probe)
         elif mutant.state in ("undecided", "survived") and mutant.setbacks < MOST_SETBACKS:
             mutant.setbacks += 1
             self.probing.add(mutant)
