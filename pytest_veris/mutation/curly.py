@@ -8,6 +8,7 @@ from tree_sitter import Language, Node, Parser
 
 from .mistakes import (
     COMPARISONS,
+    FEW,
     NEAR_NAMES,
     NEEDLESS_CALLS,
     OPERATIONS,
@@ -35,6 +36,7 @@ PRINTS = re.compile(rb"(?:std::)?(?:cout|cerr|cin|printf|scanf|puts)\b|\S*\.prin
 NUMBER = re.compile(rb"(-?(?:0|[1-9][\d_']*))(\.\d*)?([eE][-+]?\d+)?([uUlLfFdD]*)")
 LARGEST = re.compile(rb"(?:INT|L?LONG)_MAX|(?:Integer|Long)\.MAX_VALUE|0x(?:3f){4,}\w*")
 WIDE = re.compile(rb"\b(?:long double|double|(?:unsigned )?long(?: long)?(?: int)?|u?int64_t|u?ll|[iu]64|__int128)\b")
+COUNTING = re.compile(rb"for\s*\([\w ]+ (\w+)\s*=\s*([\w +-]+);")
 MACRO = re.compile(rb"#\s*define\s+(\w+)\(")
 LOOP_MACRO = re.compile(rb"#\s*define\s+(\w+)\(.*\)\s*for\b")
 
@@ -181,6 +183,10 @@ class _CurlySource:
             yield node, self._with(node, sign, other.encode()), Mistake.COMPARISON
         if operator == "<" and node.parent and node.parent.type == "for_statement" and right.type not in NUMBERS:
             yield node, self._with(node, right, self._atom(right) + b" - 1"), Mistake.OFF_BY_ONE
+        if operator in ("<", "<=") and node.parent and (loop := COUNTING.match(self._text(node.parent))):
+            start = b"" if loop[2] == b"0" else loop[2] + b" + "
+            caps = (b"%s && %s < %s%d" % (self._text(node), loop[1], start, few) for few in FEW)
+            yield from ((node, cap, Mistake.EARLY) for cap in caps)
         if operator in ("&&", "||", "and", "or"):
             yield from ((node, self._text(kept), Mistake.CONDITION) for kept in (left, right))
         if operator == "%":

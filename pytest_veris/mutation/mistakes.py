@@ -48,6 +48,8 @@ NEAR_NAMES = {
 }
 NEEDLESS_CALLS = {"min", "max", "abs", "fabs", "llabs", "round", "sorted", "reversed", "set"}
 """One of the arguments often does as well."""
+FEW = (3, 10, 100)
+"""How many candidates a contestant who is short of time may try."""
 RESETS = {"clear", "memset", "fill", "assign"}
 
 

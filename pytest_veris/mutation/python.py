@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
-from .mistakes import COMPARISONS, NEAR_NAMES, NEEDLESS_CALLS, OPERATIONS, RESETS, Mistake, Mutation, other_numbers
+from .mistakes import COMPARISONS, FEW, NEAR_NAMES, NEEDLESS_CALLS, OPERATIONS, RESETS, Mistake, Mutation, other_numbers
 
 Placed = ast.expr | ast.stmt
 ATOMS = (ast.Name, ast.Constant, ast.Call, ast.Subscript, ast.Attribute, ast.List)
@@ -118,6 +118,7 @@ class _PythonSource:
             stop = args[len(args) > 1]
             for step in (b" - 1", b" + 1"):
                 yield self._change(stop, self._atom(stop) + step, Mistake.OFF_BY_ONE)
+            yield from (self._change(node, b"%s[:%d]" % (self._text(node), few), Mistake.EARLY) for few in FEW)
             if len(args) == 1:
                 yield self._change(stop, b"1, " + self._text(stop), Mistake.OFF_BY_ONE)
         elif name in NEEDLESS_CALLS and (len(args) > 1) == (name in ("min", "max")):

@@ -1,8 +1,8 @@
 """New inputs from old ones. Most keep the layout and the counts; a validator has to say which are valid."""
 
+import math
 import re
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice, pairwise
 from random import Random
 
@@ -10,17 +10,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_veris.shrink.dimension import Dimension
-from pytest_veris.shrink.document import Cell, Name, Node, own_cells, render
-from pytest_veris.shrink.inference import infer
-from pytest_veris.shrink.layout import LOOSE, Layout, Lines, read
-from pytest_veris.shrink.properties import Properties, of_numbers
+from pytest_veris.shrink.document import Cell, Name, Node, render
+from pytest_veris.shrink.layout import number, read
 from pytest_veris.shrink.removal import removals
-from pytest_veris.shrink.roles import Roles
+
+from .shape import Shape, lines_of, listed, pairs, row_key, sign
 
 LITERAL = re.compile(rb"(?<![\w.])(\d[\d_']{0,24})(?:\s*(\*\*|\^|<<|[eE])\s*(\d\d?))?")
-MOST_CELLS, MOST_REMOVALS = 200_000, 300
-INFERENCE_SECONDS = 3
-MENDED = {"ascending", "descending", "distinct"}
+MOST_CELLS, MOST_REMOVALS, REDRAWS = 200_000, 300, 6
 
 
 def numbers_in(text: bytes) -> list[int]:
@@ -33,49 +30,41 @@ def numbers_in(text: bytes) -> list[int]:
     return sorted(number for number in found if number is not None and 2 < number < 2**63)
 
 
-class Shape(Struct, frozen=True):
-    """What some inputs have in common."""
-
-    layout: Layout
-    roles: Roles
-    invariants: dict[tuple[Name, Name], Properties] = {}
-    """What holds for each column of numbers in every run, such as that it ascends."""
-
-    @classmethod
-    def of(cls, texts: Sequence[bytes]) -> "Shape | None":
-        inputs = list(map(_lines, texts))
-        if not (layout := infer(inputs, False, time.monotonic() + INFERENCE_SECONDS)):
-            return None
-        documents = list(filter(None, (read(layout, lines) for lines in inputs)))
-        invariants: dict[tuple[Name, Name], Properties] = {}
-        for key, cells in (column for document in documents for column in _listed(document)):
-            if len(cells) > 2:
-                holding = of_numbers([cell.value or 0 for cell in cells])
-                invariants[key] = invariants.get(key, holding) & holding
-        return cls(layout, Roles(documents), {key: x & MENDED for key, x in invariants.items() if x & MENDED})
-
-    @classmethod
-    def loose(cls, text: bytes) -> "Shape":
-        return cls(LOOSE, Roles(list(filter(None, [read(LOOSE, _lines(text))]))))
-
-
 class Variation(Struct, frozen=True):
     shape: Shape
     bounds: Sequence[int]
     random: Random
 
     def varied(self, text: bytes) -> bytes:
-        """After a few edits."""
-        edits = (self._one_value, self._column, self._all_columns, self._reorder, self._cut, self._grow)
-        for edit in self.random.choices(edits, (8, 4, 2, 1, 3, 2), k=self.random.choice((1, 1, 2, 2, 3, 5))):
+        """After a few edits, or with nothing left but the layout."""
+        random = self.random
+        edits = (self._one_value, self._column, self._all_columns, self._reorder, self._cut, self._grow, self._pattern)
+        count = random.choice((1, 1, 2, 2, 3, 5))
+        if random.random() < 0.4:
+            text = self._edited(self._resized(text, round(random.choice((6, 12, 60)) ** random.random())), self._afresh)
+            count = random.choice((0, 0, 1))
+        for edit in random.choices(edits, (8, 4, 2, 1, 3, 2, 2), k=count):
             text = self._edited(text, edit)
-        return self._edited(text, self._mend) if self.shape.invariants and self.random.random() < 0.8 else text
+        return self._edited(text, self._mend) if random.random() < 0.85 else text
 
     def enlarged(self, text: bytes) -> bytes:
         """With a count at one of the bounds."""
-        text = self._edited(text, lambda document: self._grow(document, to_bound=True))
-        text = self._edited(text, self.random.choice((self._column, self._all_columns)))
-        return self._edited(text, self._mend) if self.shape.invariants else text
+
+        def enlarge(document: Node) -> None:
+            self._grow(document, to_bound=True)
+
+        text = self._edited(text, enlarge)
+        return self._edited(self._edited(text, self.random.choice((self._column, self._afresh))), self._mend)
+
+    def _resized(self, text: bytes, size: int) -> bytes:
+        """With about so many rows."""
+
+        def grow(document: Node) -> None:
+            for dimension in self.shape.roles.dimensions(document)[:3]:
+                if dimension.runs and dimension.size < size and self.random.random() < 0.7:
+                    self._extend(dimension, self.random.randint(1, size - dimension.size))
+
+        return self._edited(self.reduced(text, 12 * size), grow)
 
     def reduced(self, text: bytes, size: int) -> bytes:
         while len(text) > size and len(smaller := self._edited(text, self._halve)) < 0.9 * len(text):
@@ -84,7 +73,7 @@ class Variation(Struct, frozen=True):
 
     def _edited(self, text: bytes, edit: Callable[[Node], bytes | None]) -> bytes:
         """An edit changes the document, or gives the new text."""
-        document = read(self.shape.layout, _lines(text))
+        document = read(self.shape.layout, lines_of(text))
         return (edit(document) or render(document, {})) + b"\n" if document else text
 
     def _columns(self, document: Node) -> list[list[Cell]]:
@@ -111,6 +100,49 @@ class Variation(Struct, frozen=True):
             if column[0].name not in self.shape.roles.counts and column[0].name not in self.shape.roles.bounds:
                 self._refill(column, top)
 
+    def _afresh(self, document: Node) -> None:
+        """Every value drawn by itself, from a small range, a middling one, the whole, or its top."""
+        random, roles = self.random, self.shape.roles
+        shared = random.choice((2, 4, 10, 30, 100, 1000, math.inf, math.inf, -10, -math.inf))
+        for column in self._columns(document):
+            if (first := column[0]).name in roles.counts:
+                continue
+            if first.value is None:
+                letters = sorted({cell.text for cell in roles.cells.get(first.name, column)[:2000]})
+                letters = random.sample(letters, min(len(letters), random.choice((2, 3, 100))))
+                for cell in column:
+                    cell.text = random.choice(letters)
+                continue
+            width = shared if random.random() < 0.8 else random.choice((3, 30, math.inf))
+            low, high = self._range(first, is_wide=random.random() < 0.3)
+            if first.name in roles.bounds:
+                width = math.inf
+            if width < 0:
+                low = max(low, high + width) if width > -math.inf else low + (high - low) * 0.9
+            else:
+                low = max(low, min(high - width, -width / 2))
+                high = min(high, low + width)
+            for cell in column:
+                if cell.value is not None:
+                    if cell.name in roles.bounds and cell.scope is not first.scope and len(column) < 300:
+                        low, high = self._range(cell)
+                    is_real = isinstance(cell.value, float) and random.random() < 0.7
+                    cell.text = cell.spell(
+                        random.uniform(low, high) if is_real else random.randint(int(low), int(high))
+                    )
+
+    def _pattern(self, document: Node) -> None:
+        """A row again, a short period, or a mirror image."""
+        if runs := [run for run in document.runs() if len(run.children) > 1]:
+            rows, period = self.random.choice(runs).children, self.random.randint(1, 3)
+            match self.random.choice(("again", "again", "period", "mirror")):
+                case "again":
+                    rows[self.random.randrange(len(rows))] = _copy(self.random.choice(rows))
+                case "period":
+                    rows[:] = [_copy(rows[place % period]) for place in range(len(rows))]
+                case _:
+                    rows[:] = [_copy(rows[min(place, len(rows) - 1 - place)]) for place in range(len(rows))]
+
     def _refill(self, column: list[Cell], top: int = 0) -> None:
         random, first = self.random, column[0]
         if top and first.value is not None:
@@ -135,25 +167,34 @@ class Variation(Struct, frozen=True):
         choices = [low, high, low + 1, high - 1, cell.value + step, cell.value + step, near, near, near + step]
         choices += [spread, scaled, scaled, low + random.randrange(10), cell.value * 2, cell.value // 2]
         choices += [random.choice(seen).value or 0, -cell.value if low < 0 else cell.value + 2 * step]
+        root = int(max(1, scaled) ** 0.5)
+        round_ones = [2 ** int(math.log2(max(1, scaled))), 10 ** int(math.log10(max(1, scaled))), root * root]
+        choices += [random.choice(round_ones) + random.choice((-1, 0, 0, 1)), cell.value + near, abs(cell.value - near)]
         value = min(high, max(low, random.choice(choices)))
         if cell.name not in self.shape.roles.bounds and random.random() < 0.25:  # past what the cases have
             beyond = next((each for each in self.bounds if each >= high), bound)
             value = random.choice([0, 1, low - 1, high + 1, bound, bound - 1, beyond, -beyond if low < 0 else beyond])
+            if random.random() < 0.4:
+                value = random.choice((random.uniform(0, bound), bound ** random.random(), random.randrange(10)))
         return cell.spell(value)
 
-    def _range(self, cell: Cell) -> tuple[float, float]:
+    def _range(self, cell: Cell, is_wide: bool = False) -> tuple[float, float]:
+        """What the cases have. A wide one goes on to one of the bounds."""
         roles = self.shape.roles
         seen = roles.cells.get(cell.name, [])
         values = [each.value for each in (cell, *seen[:: 1 + len(seen) // 200]) if each.value is not None]
         count = cell.scope.get(roles.bounds.get(cell.name, ()))
         if count and count.value:
             return min(*values, 1), max(min(*values, 1), count.value - (0 in values))
+        if is_wide:
+            values += [1, self.random.choice([bound for bound in self.bounds if bound >= max(values)][:3] or values)]
         return min(values), max(values)
 
     def _mend(self, document: Node) -> None:
         """Numbers that ascend or differ in every case most likely have to."""
-        for key, cells in _listed(document):
-            invariants, values = self.shape.invariants.get(key, set()), [cell.value or 0 for cell in cells]
+        self._mend_rows(document)
+        for key, cells in listed(document) if self.shape.invariants else ():
+            invariants, values = self.shape.invariants.get(key, set()), [number(cell.text) or 0 for cell in cells]
             if "distinct" in invariants:
                 order = sorted(range(len(values)), key=values.__getitem__)
                 top = self._range(cells[order[-1]])[1]
@@ -165,6 +206,36 @@ class Variation(Struct, frozen=True):
                 values.sort(reverse="ascending" not in invariants)
             for cell, value in zip(cells, values, strict=True) if invariants else ():
                 cell.text = cell.spell(value)
+
+    def _mend_rows(self, document: Node) -> None:
+        for run in document.runs() if self.shape.unique or self.shape.orders else ():
+            seen: set[tuple[bytes, ...]] = set()
+            for row in (row for row in run.children if isinstance(row, Node) and row.joint == b" "):
+                for _ in range(REDRAWS):
+                    if self._ordered(row) and not (run.name in self.shape.unique and row_key(row) in seen):
+                        break
+                    if cells := [x for x in row.cells()[:4] if isinstance(x.value, int)]:
+                        cell = self.random.choice(cells)
+                        low, high = self._range(cell)
+                        near = (cell.value or 0) + self.random.randint(-3, 3)
+                        is_label = cell.name in self.shape.roles.bounds
+                        cell.text = cell.spell(
+                            self.random.randint(int(low), int(high)) if is_label else min(high, max(low, near))
+                        )
+                seen.add(row_key(row))
+        for line in document.children:
+            if isinstance(line, Node) and line.joint == b" ":
+                self._ordered(line)
+
+    def _ordered(self, line: Node) -> bool:
+        """Swap the numbers that are in an order which no case has. Says whether that was enough."""
+        is_fine, counters = True, self.shape.roles.counters
+        for left, right in pairs(Node((), [line])):
+            signs = self.shape.orders.get((left.name, right.name), {-1, 0, 1})
+            if sign(left, right) not in signs and left.name not in counters and right.name not in counters:
+                left.text, right.text = left.spell(number(right.text) or 0), right.spell(number(left.text) or 0)
+                is_fine &= sign(left, right) in signs
+        return is_fine
 
     def _reorder(self, document: Node) -> None:
         if runs := [run for run in document.runs() if len(run.children) > 1]:
@@ -207,19 +278,6 @@ class Variation(Struct, frozen=True):
                 if own:
                     own[-1].text = b"%d" % (label - (len(own) == 1 and len(run.children) <= label - dimension.first))
         dimension.counter.text = b"%d" % (dimension.size + more)
-
-
-def _lines(text: bytes) -> Lines:
-    return [line.split() for line in text.splitlines()]
-
-
-def _listed(document: Node) -> Iterator[tuple[tuple[Name, Name], list[Cell]]]:
-    """Each run's columns of numbers."""
-    for run in document.runs():
-        columns: dict[Name, list[Cell]] = {}
-        for cell in (cell for child in run.children for cell in own_cells(child) if cell.value is not None):
-            columns.setdefault(cell.name, []).append(cell)
-        yield from (((run.name, name), cells) for name, cells in columns.items())
 
 
 def _cells(part: Cell | Node) -> list[Cell]:

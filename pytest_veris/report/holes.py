@@ -24,7 +24,7 @@ def hole_facts(report: HoleReport) -> list[str]:
 
 
 def case_heading(case: MissingCase) -> str:
-    return f"A case beside {case.beside} closes {plural(len(case.holes), 'hole')}: {case.input}"
+    return f"An input beside {case.beside} proves {plural(len(case.holes), 'hole')}: {case.input}"
 
 
 def disagreement_heading(each: Disagreement) -> str:
@@ -46,7 +46,7 @@ def advice(report: HoleReport) -> Iterator[str]:
     if report.cases and len(report.trusted) == 1:
         yield f"The answers are those of {report.trusted[0]} alone."
     if report.cases and report.closing_command:
-        yield f"To add {plural(len(report.cases), 'case')}, run {report.closing_command}"
+        yield f"To add {plural(len(report.closing), 'case')}, run {report.closing_command}"
 
 
 def holes_json(report: HoleReport) -> dict[str, Any]:
@@ -66,7 +66,8 @@ def holes_json(report: HoleReport) -> dict[str, Any]:
         for hole in case.holes
     ]
     disagreements = [{"solutions": x.solutions, "answerer": x.answerer, "input": x.input} for x in report.disagreements]
-    search = {name: getattr(report, name) for name in ("seed", "seconds", "mutants", "inputs", "trusted", "left_out")}
+    names = ("seed", "seconds", "mutants", "inputs", "trusted", "closing", "left_out")
+    search = {name: getattr(report, name) for name in names}
     return {"holes": holes, "disagreements": disagreements, "mutation": msgspec.to_builtins(search)}
 
 

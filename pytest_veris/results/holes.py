@@ -24,7 +24,7 @@ class Hole(Struct, frozen=True, kw_only=True):
 
 
 class MissingCase(Struct, frozen=True, kw_only=True):
-    """A valid input, its answer, and the holes that it closes."""
+    """A valid input, its answer, and the holes that it proves."""
 
     input: str
     answer: str
@@ -65,6 +65,8 @@ class HoleReport(Struct, kw_only=True):
     trusted: list[str] = []
     """The solutions that agree on every answer."""
     cases: list[MissingCase] = []
+    closing: list[str] = []
+    """The fewest inputs that close every hole. Where it takes no more, they are as they were before shrinking."""
     disagreements: list[Disagreement] = []
     left_out: list[str] = []
     closing_command: str = ""

@@ -11,7 +11,8 @@ import pytest
 
 from pytest_veris.mutation.mistakes import Mistake, Mutation
 from pytest_veris.mutation.schemata import blamed, changes_of, schema, switched_on
-from pytest_veris.mutation.variation import Shape, Variation, numbers_in
+from pytest_veris.mutation.shape import Shape
+from pytest_veris.mutation.variation import Variation, numbers_in
 
 PYTHON = b"""\
 import math

@@ -15,7 +15,8 @@ from msgspec.structs import replace
 from pytest_veris.errors import JudgeError
 from pytest_veris.files.cleaning import cleaned
 from pytest_veris.modes.stress.trials import Trials
-from pytest_veris.mutation.variation import Shape, Variation, numbers_in
+from pytest_veris.mutation.shape import Shape
+from pytest_veris.mutation.variation import Variation, numbers_in
 from pytest_veris.problem.cases import Case
 
 from .jury import Jury, Probe
@@ -40,6 +41,9 @@ class Inputs:
         self._lock = threading.Lock()
         self._parents: list[Parent] = []
         self._kept: deque[Parent] = deque(maxlen=MOST_KEPT)
+        # Where subtasks have bounds of their own, the last tends to allow the most.
+        last = self._secret(jury.cases[-1])
+        self._widest = last if any(case.validator_args != last.validator_args for case in jury.cases) else None
         self._seen: set[int] = set()
         files = {Path(file) for validator in jury.validators for file in validator.program.build.files}
         files = {file for file in files if file.is_relative_to(jury.judge.problem.root)} | {
@@ -82,7 +86,7 @@ class Inputs:
         if not (parents := self._kept if self._kept and random.random() < 0.5 else self._parents):
             return None
         parent = min(random.choices(parents, k=random.randint(1, 2)), key=lambda each: len(each.probe.text))
-        like = parent.probe.like
+        like = parent.probe.like if random.random() < 0.3 else self._widest or parent.probe.like
         args = " ".join(word for words in like.validator_args.values() for word in words)
         variation = Variation(parent.shape, sorted({*self._bounds, *numbers_in(args.encode())}), random)
         vary = variation.enlarged if origin == "enlarged" else variation.varied
@@ -100,7 +104,7 @@ class Inputs:
         parents = []
         for probe in probes if shared else probes[:MOST_STUDIED]:
             self._jury.keep_time()
-            shape = shared or Shape.of([probe.text]) or Shape.loose(probe.text)
+            shape = shared or Shape.of([probe.text], studied[:FEWEST_PARENTS]) or Shape.loose(probe.text)
             text = Variation(shape, (), Random(self._seed)).reduced(probe.text, SMALL)
             parents.append(Parent(replace(probe, text=text), shape))
         return parents

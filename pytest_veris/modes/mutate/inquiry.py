@@ -151,6 +151,7 @@ class Inquiry:
             inputs=search.probing.tried,
             trusted=[each.name for each in originals if not each.failure],
             cases=shelf.keep(search.proofs.fewest()),
+            closing=shelf.keep_for_closing([each.probe for each in search.proofs.fewest(as_found=True)]),
             disagreements=list(map(shelf.keep_dissent, search.proofs.dissents)),
             left_out=self._all_left_out(originals),
             closing_command="" if self._settings.close_holes else self._closing_command,

@@ -87,7 +87,8 @@ class Jury:
         """All that a sweep wrote, even if it was stopped."""
         judge = replace(self._sweeping, time=min(seconds, self.time_left) / program.language.time_factor)
         with self.as_case(probe) as case, self.environment.scratch.file() as output:
-            verdict = judge.judge(program, case, output).verdict
+            with self.environment.runner.forking(False):
+                verdict = judge.judge(program, case, output).verdict
             self.keep_time()
             return b"" if verdict is Verdict.IE else output.read_bytes(), verdict
 

@@ -1,6 +1,7 @@
 """An accepted solution, its mutants, and running them on the data."""
 
 import math
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +24,7 @@ from .jury import Jury
 
 SLOWER, SLACK = 2, 0.05
 """A mutant may take so many times as long as its original, and so many seconds more."""
-OVERHEAD, BYTES_PER_START = 0.003, 50_000
+OVERHEAD, BYTES_PER_START, BUILD = 0.003, 50_000, 1.5
 MOST_IN_SCHEMA, SCHEMA_ATTEMPTS = 400, 4
 EXTRA = 'it takes the extra; in a clone of veris, run pip install ".[mutate]"'
 
@@ -96,7 +97,7 @@ class Original:
     def measure(self, case: Case) -> tuple[float, str]:
         """Its time, and the digest of its output. Raises NotAcceptedError."""
         if case.name not in self._runs and not self.failure:
-            with self._jury.environment.scratch.file() as output:
+            with self._jury.environment.scratch.file() as output, self._jury.environment.runner.forking(False):
                 result = self._jury.run(self.program, case, output=output)
                 if result.verdict.is_failure:
                     self.failure = f"it gets {result.verdict} on {case.name}"
@@ -107,12 +108,20 @@ class Original:
             raise NotAcceptedError
         return self._runs[case.name]
 
-    def is_accepted(self) -> bool:
-        """On every case."""
+    def is_accepted(self, seconds: float = math.inf) -> bool:
+        """On every case. It is also false if that could not be seen in so many seconds."""
+        end = time.monotonic() + seconds
         with suppress(NotAcceptedError):
             for case in sorted(self._jury.cases, key=self.cost):
+                if case.name not in self._runs and time.monotonic() > end:
+                    return False
                 self.measure(case)
         return not self.failure
+
+    @property
+    def proof_cost(self) -> float:
+        """Roughly, in seconds."""
+        return sum(map(self.cost, self._jury.cases)) + BUILD * (GRAMMARS.get(self.file.suffix) != "python")
 
     def note(self, case: Case, seconds: float, output: bytes) -> None:
         """A sweep's unchanged run was accepted."""

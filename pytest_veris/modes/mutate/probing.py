@@ -12,7 +12,7 @@ from msgspec import Struct
 from pytest_veris.files.cache import file_digest
 from pytest_veris.judge.build import Program
 from pytest_veris.mutation.schemata import switched_on
-from pytest_veris.mutation.variation import Shape
+from pytest_veris.mutation.shape import Shape
 from pytest_veris.results.case import Verdict
 
 from .inputs import Inputs, Origin
@@ -73,7 +73,7 @@ class Probing:
         self.tried = self.valid = 0
         self.proven: list[Probe] = []
         """Every pack meets these inputs, as one case often closes many holes."""
-        self.leads: deque[tuple[Mutant, Probe]] = deque()
+        self.leads: list[tuple[Mutant, Probe]] = []
         """Each seems to fail on a valid input."""
         self.doubts: deque[tuple[Original, Probe]] = deque()
         self.doubted: set[Original] = set()
@@ -159,7 +159,7 @@ class Probing:
             trial = [each for each in trial if each in pack.mutants]
             if trial and by_text[probe.text, probe.like.name]():
                 wrong = pack.sweeper.singled_out(trial, probe, seconds)
-                self.leads.extend((each, probe) for each in wrong if self.remove(each))
+                self.leads.extend([(each, probe) for each in wrong if self.remove(each)])
         pack.spent += (time.monotonic() - started) / pack.weight
 
     def _live(self) -> list[Pack]:
@@ -172,7 +172,7 @@ class Probing:
         answered, result = jury.answered(probe, reference.program, max(2 * LEAST_PATIENCE, usual))
         if not answered:
             if result.verdict is Verdict.RE and reference not in self.doubted and is_valid():
-                self._doubt(reference, probe)
+                self.doubt(reference, probe)
             return
         work = min(MOST_PATIENCE, LEAST_PATIENCE + SLOWEST_LANGUAGE * max(0, result.elapsed - reference.start_up))
         with jury.as_case(answered) as case:
@@ -194,16 +194,16 @@ class Probing:
         mutants, original = pack.mutants[:], pack.original
         if (own := judge(original.program) if mutants else verdict) is not Verdict.AC:
             if own in WRONG:
-                self._doubt(original, probe)
+                self.doubt(original, probe)
             return
         wrong = [each for each in mutants if (judge(each.program) if len(mutants) > 1 else verdict) in WRONG]
-        self.leads.extend((each, probe) for each in wrong if self.remove(each))
+        self.leads.extend([(each, probe) for each in wrong if self.remove(each)])
         with self._lock:
             if not wrong and (half := len(pack.mutants) // 2):  # one is slow, or two are wrong together
                 self._packs.append(Pack(original, pack.mutants[:half], pack.spent))
                 pack.mutants, pack.is_open = pack.mutants[half:], False
 
-    def _doubt(self, original: Original, probe: Probe) -> None:
+    def doubt(self, original: Original, probe: Probe) -> None:
         if original not in self.doubted:
             self.doubted.add(original)
             self.doubts.append((original, probe))

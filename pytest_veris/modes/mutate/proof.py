@@ -1,6 +1,6 @@
 """From a lead to a finding. Nothing that the search saw is taken on trust: all is run again, with no shortcut."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 
 from msgspec import Struct
@@ -27,6 +27,8 @@ class Exhibit(Struct, eq=False):
     answers: list[bytes]
     """What each of those solutions prints."""
     wrong: dict[Mutant, CaseResult] = {}
+    found: "Exhibit | None" = None
+    """The input before it was shrunk. It is harder to read, and a stronger test."""
 
 
 class Dissent(Struct):
@@ -40,23 +42,26 @@ class Proofs:
         self._jury, self._inputs, self._originals, self._shrinking = jury, inputs, originals, shrinking
         self.exhibits: list[Exhibit] = []
         self.dissents: list[Dissent] = []
+        self.doubt: Callable[[Original, Probe], None] = self.examine
+        self._agreements: dict[Probe, Exhibit | None] = {}
 
     def prove(self, mutant: Mutant, probe: Probe) -> Exhibit | None:
         """The new exhibit, if this makes one. An earlier one is preferred."""
         original = mutant.original
-        if not (original.passes(mutant, BEFORE_BUILDING) and original.build_alone(mutant)):
+        if not (self._agreed(probe) and original.passes(mutant, BEFORE_BUILDING) and original.build_alone(mutant)):
             return None
         earlier = next((each for each in self.exhibits[:] if self.fails(mutant, each.probe)), None)
         if not (earlier or self.fails(mutant, probe)) or not original.passes(mutant, slack=PROOF_SLACK):
             return None
         if earlier and self._convicts(earlier, mutant):
             return None
-        small = self._shrunk(probe, self._trusted()[0], mutant.program)
-        for candidate in [small, probe] if small.text != probe.text else [probe]:
-            if (exhibit := self._agreed(candidate)) and self._convicts(exhibit, mutant):
+        found, small = self._agreed(probe), self._shrunk(probe, self._trusted()[0], mutant.program)
+        for exhibit in [self._agreed(small), found] if small.text != probe.text else [found]:
+            if exhibit and self._convicts(exhibit, mutant):
                 others = {each for other in self.exhibits for each in [*other.wrong]}
-                self.exhibits.append(exhibit)
-                for each in others:
+                self.exhibits += [] if exhibit in self.exhibits else [exhibit]
+                exhibit.found = exhibit.found if exhibit is found else found
+                for each in [mutant, *others]:
                     self._convicts(exhibit, each)
                 return exhibit
         return None
@@ -74,9 +79,13 @@ class Proofs:
                     self._record(doubted, answerer, answered)
                 return
 
-    def fewest(self) -> list[Exhibit]:
-        """Those that together close every hole, each with the holes that no earlier one has."""
-        exhibits = sorted(self.exhibits, key=lambda each: (-len(each.wrong), len(each.probe.text)))
+    def fewest(self, as_found: bool = False) -> list[Exhibit]:
+        """Those that together close every hole, each with the holes that no earlier one has.
+
+        With `as_found`, inputs from before shrinking may be among them, and are preferred.
+        """
+        found = dict.fromkeys(each.found for each in self.exhibits if each.found and as_found)
+        exhibits = [*filter(None, found), *sorted(self.exhibits, key=lambda x: (-len(x.wrong), len(x.probe.text)))]
         holes = {mutant for each in exhibits for mutant in each.wrong}
         if len(exhibits) <= MOST_COMBINED:
             choices = (some for size in range(len(exhibits) + 1) for some in combinations(exhibits, size))
@@ -95,6 +104,11 @@ class Proofs:
         return PATIENCE + 2 * original.start_up + len(probe.text) / 1e6
 
     def _agreed(self, probe: Probe) -> Exhibit | None:
+        if not self._agreements.get(probe):
+            self._agreements[probe] = self._ask_all(probe)
+        return self._agreements[probe]
+
+    def _ask_all(self, probe: Probe) -> Exhibit | None:
         jury, trusted = self._jury, self._trusted()
         answered = jury.answered(probe, trusted[0].program)[0]
         if not answered or not jury.is_valid(answered):
@@ -105,20 +119,25 @@ class Proofs:
                 verdict = jury.run(original.program, case, output=output).verdict
                 if verdict is Verdict.AC:
                     answers.append(output.read_bytes())
+            if verdict in WRONG:
+                self.doubt(original, answered)
+                return None
             if verdict is not Verdict.AC and original.is_accepted():
-                if verdict in WRONG:
-                    self.examine(original, answered)
                 return None
         return Exhibit(answered, list(dict.fromkeys(answers)))
 
     def _convicts(self, exhibit: Exhibit, mutant: Mutant) -> bool:
         """A real number may be near enough to one accepted output and not to another, so each has to reject it."""
         probe = exhibit.probe
-        if not all(self.fails(mutant, replace(probe, answer=answer)) for answer in exhibit.answers):
-            return False
-        if result := self._steadily_wrong(mutant.program, mutant.original.program, probe):
+        if mutant not in exhibit.wrong:
+            if not all(self.fails(mutant, replace(probe, answer=answer)) for answer in exhibit.answers):
+                return False
+            if not (result := self._steadily_wrong(mutant.program, mutant.original.program, probe)):
+                return False
             exhibit.wrong[mutant], mutant.state = result, "proved"
-        return bool(result)
+        if exhibit.found:
+            self._convicts(exhibit.found, mutant)
+        return True
 
     def _steadily_wrong(self, wrong: Program, right: Program, probe: Probe) -> CaseResult | None:
         for _ in range(REPEATS):
@@ -153,4 +172,5 @@ class Proofs:
 
         if not (seconds := min(self._shrinking, jury.time_left / 4)):
             return probe
-        return failing[shrink(probe.text, self._inputs.samples, trial, validated=True, seconds=seconds).text]
+        with jury.environment.runner.forking():
+            return failing[shrink(probe.text, self._inputs.samples, trial, validated=True, seconds=seconds).text]

@@ -45,10 +45,14 @@ class Shelf:
             raise SetupError(f"{self._folder} is damaged: {error}. Delete it.") from None
 
     def keep(self, exhibits: list[Exhibit]) -> list[MissingCase]:
-        cases = list(map(self._case, exhibits))
-        if cases or self._folder.exists():
-            self._write(INDEX, msgspec.json.encode([Kept(Path(each.input).stem, each.beside) for each in cases]))
-        return cases
+        return list(map(self._case, exhibits))
+
+    def keep_for_closing(self, probes: list[Probe]) -> list[str]:
+        paths = [self._save(probe)[0] for probe in probes]
+        if paths or self._folder.exists():
+            kept = [Kept(Path(path).stem, probe.like.name) for path, probe in zip(paths, probes, strict=True)]
+            self._write(INDEX, msgspec.json.encode(kept))
+        return paths
 
     def keep_dissent(self, dissent: Dissent) -> Disagreement:
         path = self._write(f"{_stem(dissent.probe.text)}.in", dissent.probe.text)
@@ -56,11 +60,14 @@ class Shelf:
         return Disagreement(input=path, answerer=dissent.answerer.name, solutions=names, result=_at(result, path, ""))
 
     def _case(self, exhibit: Exhibit) -> MissingCase:
-        probe, stem = exhibit.probe, _stem(exhibit.probe.text, exhibit.probe.answer)
-        paths = self._write(f"{stem}.in", probe.text), self._write(f"{stem}.ans", probe.answer)
+        probe, paths = exhibit.probe, self._save(exhibit.probe)
         holes = [self._hole(mutant, _at(result, *paths)) for mutant, result in exhibit.wrong.items()]
         holes.sort(key=lambda hole: (hole.solution, hole.line))
         return MissingCase(input=paths[0], answer=paths[1], beside=probe.like.name, holes=holes)
+
+    def _save(self, probe: Probe) -> tuple[str, str]:
+        stem = _stem(probe.text, probe.answer)
+        return self._write(f"{stem}.in", probe.text), self._write(f"{stem}.ans", probe.answer)
 
     def _hole(self, mutant: Mutant, result: CaseResult) -> Hole:
         original, change = mutant.original, mutant.change

@@ -25,13 +25,13 @@ T = TypeVar("T")
 FIRST_RUNS, FIRST_SECONDS = 12, 0.3
 """A mutant that passes about so many cases is worth a search. It meets the rest before it is reported."""
 FIRST_SWEEPS, FINISHING = 1.0, 0.5
-MOST_SETBACKS = 3
+MOST_SETBACKS, UNDECIDED_COST = 5, 3
 FEWEST_INPUTS = 100
 LAST_PART = 0.12
 """Of the budget. It goes to the leads that are waiting."""
 HEAD_START = 4
 """Seconds. A build that yields one mutant waits for those that yield hundreds."""
-PAUSE = 0.1
+PAUSE, STEP = 0.1, 3
 
 
 class Duty(Struct, eq=False):
@@ -50,6 +50,7 @@ class HoleSearch:
         self._jury, self.originals = jury, originals
         self.probing = Probing(jury, inputs, originals)
         self.proofs = Proofs(jury, inputs, originals, shrinking)
+        self.proofs.doubt = self.probing.doubt
         self._lock = threading.Lock()
         self._unbuilt = deque(
             switchable[start : start + MOST_IN_SCHEMA]
@@ -58,9 +59,10 @@ class HoleSearch:
             for start in range(0, len(switchable), MOST_IN_SCHEMA)
         )
         self._sweepers: deque[Sweeper] = deque()
+        self._sweeper_of: dict[Mutant, Sweeper] = {}
         self._ready: deque[Mutant] = deque()
         self._apart = deque(x for each in originals for x in each.mutants if x.change.form == "fixed")
-        self._followers: deque[tuple[Mutant, Probe]] = deque()
+        self._followers: list[tuple[Mutant, Probe]] = []
         """They seem to fail on an input that is kept already."""
         probe = self.probing.step
         self._duties = [
@@ -102,7 +104,7 @@ class HoleSearch:
                 self._jury.keep_time()
                 is_late = time.monotonic() > last_call
                 duties = sorted(
-                    self._duties, key=lambda x: (is_late and not x.concludes, (x.spent + x.at_work) / x.share)
+                    self._duties, key=lambda x: (is_late and not x.concludes, (x.spent + STEP * x.at_work) / x.share)
                 )
                 if not any(map(self._do, duties)):
                     time.sleep(PAUSE)
@@ -112,7 +114,8 @@ class HoleSearch:
         with self._lock:
             duty.at_work += 1
         try:
-            return duty.step()
+            with self._jury.environment.runner.forking(not duty.concludes):
+                return duty.step()
         except NotAcceptedError:
             return True
         finally:
@@ -134,6 +137,7 @@ class HoleSearch:
             self._apart.extend(each for each in mutants if not each.schema)
             if schema:
                 sweeper = Sweeper(self._jury, original, schema, [each for each in mutants if each.schema])
+                self._sweeper_of |= dict.fromkeys(sweeper.mutants, sweeper)
                 sweeper.screen(FIRST_SWEEPS)
                 for mutant in (each for each in sweeper.mutants if each.state != "caught"):
                     self.probing.add(mutant, sweeper) if sweeper.works else self._ready.append(mutant)
@@ -169,8 +173,8 @@ class HoleSearch:
             self.probing.add(mutant)
         return True
 
-    def _prove(self, leads: deque[tuple[Mutant, Probe]]) -> bool:
-        if not (lead := _next(leads)):
+    def _prove(self, leads: list[tuple[Mutant, Probe]]) -> bool:
+        if not (lead := self._best(leads)):
             return False
         mutant, probe = lead
         if mutant.state == "caught":
@@ -182,12 +186,26 @@ class HoleSearch:
             self.probing.proven.append(exhibit.probe)
         elif mutant.state in ("undecided", "survived") and mutant.setbacks < MOST_SETBACKS:
             mutant.setbacks += 1
-            self.probing.add(mutant)
+            self.probing.add(mutant, self._sweeper_of.get(mutant) if not mutant.alone else None)
         return True
 
+    def _best(self, leads: list[tuple[Mutant, Probe]]) -> tuple[Mutant, Probe] | None:
+        """Take the one that is cheapest to prove. The cases may yet catch one that is undecided, and for less."""
+        with self._lock:
+            costs = {each: each.proof_cost for each in {mutant.original for mutant, _ in leads[:]}}
+            ranked = [
+                (costs.get(x.original, 0) * (1 + x.setbacks) * (UNDECIDED_COST if x.state == "undecided" else 1), place)
+                for place, (x, _) in enumerate(leads[:])
+            ]
+            return leads.pop(min(ranked)[1]) if ranked else None
+
     def _examine(self) -> bool:
+        """A little at a time, as a slow solution may take long to show that it passes the problem's own cases."""
         if doubt := _next(self.probing.doubts):
-            self.proofs.examine(*doubt)
+            if doubt[0].is_accepted(FINISHING):
+                self.proofs.examine(*doubt)
+            elif not doubt[0].failure:
+                self.probing.doubts.append(doubt)
         return bool(doubt)
 
 
