@@ -1,8 +1,9 @@
 """Holes: in how many problems one is proved, and whether the added cases catch a jury's own wrong submission.
 
-python benchmarks/holes.py [--seconds S] [--jobs N] [--recover] FOLDER...
+python benchmarks/holes.py [--seconds S] [--jobs N] [--recover] [--keep FOLDER] PACKAGE...
 
-Each folder is a package in the Kattis format, with its data on disk. It is copied, and never changed.
+Each package is in the legacy Kattis format, with its data on disk. It is copied, and never changed. Once all are
+searched, every hole is checked without veris. With --keep, what is done already is not done again.
 """
 
 import argparse
@@ -15,6 +16,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import recheck
+
 WRONG = ("WA", "RE")
 FEWEST_LEFT = 3
 
@@ -23,59 +26,95 @@ def veris(folder, *args):
     report = folder / "report.json"
     report.unlink(missing_ok=True)
     command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", f"--veris-json={report}", *map(str, args)]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    environment = os.environ | {"XDG_STATE_HOME": str(folder / "state")}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     return json.loads(report.read_text()) if report.exists() else {"packages": [], "solutions": []}, done
 
 
+def remembered(path, work):
+    if not path.exists():
+        path.write_text(json.dumps(work(), indent=1))
+    return json.loads(path.read_text())
+
+
 def search(package, options, *more):
-    """One line of figures, and the number of holes; None if the package cannot be searched."""
+    """A line of figures, and the holes, which are None if the package cannot be searched."""
     load, cpu = os.getloadavg()[0], sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     arguments = [f"--veris-package={package}", f"--veris-mutate={options.seconds}", f"--veris-jobs={options.jobs}"]
     report, done = veris(package.parent, *arguments, *more)
+    (package.parent / "search.txt").write_text(done.stdout + done.stderr)
     if not report["packages"]:
         said = [line for line in (done.stderr + done.stdout).splitlines() if line.startswith("ERROR")]
-        return f"not searched: {said[0] if said else done.stdout[-300:]}", None
+        return {"line": f"not searched: {said[0] if said else done.stdout[-300:]}", "holes": None}
     found, cpu = report["packages"][0], sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu
-    if options.keep:
-        (options.keep / f"{package.name}.json").write_text(json.dumps(found, indent=1))
     counts = ", ".join(f"{count} {name}" for name, count in found["mutation"]["mutants"].items())
-    cases = len({hole["input"] for hole in found["holes"]})
-    figures = f"{counts}; {found['mutation']['inputs']} inputs; {cases} cases"
+    figures = f"{counts}; {found['mutation']['inputs']} inputs; {len(found['mutation']['closing'])} cases"
     machine = f"{found['mutation']['seconds']:.0f} s, {cpu:.0f} s of CPU, load {(load + os.getloadavg()[0]) / 2:.1f}"
-    return f"{figures}; {len(found['disagreements'])} disagreements; {machine}", len(found["holes"])
+    return found | {"line": f"{figures}; {len(found['disagreements'])} disagreements; {machine}"}
 
 
 def catching(package, submission, options):
-    """The names of the cases that reject it, or None if it cannot be judged."""
+    """The names of the cases that reject it."""
     arguments = [f"--veris-solution={submission}", f"--veris-package={package}", f"--veris-jobs={options.jobs}"]
     solutions = veris(package.parent, *arguments, "--veris-time-limit=2")[0]["solutions"]
     cases = solutions[0]["cases"] if solutions and solutions[0]["build"] and solutions[0]["build"]["ok"] else []
-    return [case["name"] for case in cases if case["verdict"] in WRONG] if cases else None
+    return [case["name"] for case in cases if case["verdict"] in WRONG]
+
+
+def choose(package, options):
+    """The first wrong submission that passes the samples and some secret cases, or else that passes only the latter."""
+    secret, second_best = len(list((package / "data/secret").rglob("*.in"))), None
+    for kind in ("wrong_answer", "run_time_error"):
+        for submission in sorted(each for each in package.glob(f"submissions/{kind}/[!.]*.*") if each.is_file()):
+            names = catching(package, hidden_copy(package, submission), options)
+            samples = sum(name.startswith("sample") for name in names)
+            choice = {"submission": str(submission.relative_to(package)), "cases": names, "samples": samples}
+            if names and secret - (len(names) - samples) >= FEWEST_LEFT:
+                if not samples:
+                    return choice
+                second_best = second_best or choice
+    return second_best
+
+
+def hidden_copy(package, submission):
+    shutil.rmtree(hidden := package.parent / "hidden", ignore_errors=True)
+    hidden.mkdir()
+    return shutil.copy(submission, hidden)
 
 
 def recover(package, options):
-    """For the first wrong submission, by name, that passes the samples and some secret cases."""
-    hidden = package.parent / "hidden"
-    for submission in sorted((package / "submissions/wrong_answer").glob("*.*")):
-        shutil.rmtree(hidden, ignore_errors=True)
-        hidden.mkdir()
-        copy = shutil.copy(submission, hidden)
-        names, secret = catching(package, copy, options), list((package / "data/secret").rglob("*.in"))
-        if not names or any(name.startswith("sample") for name in names) or len(secret) - len(names) < FEWEST_LEFT:
-            continue
-        submission.unlink()
-        for name in names:
-            for suffix in (".in", ".ans"):
-                (package / "data" / f"{name}{suffix}").unlink()
-        # A generator that was written against this submission would give it away.
-        shutil.rmtree(package / "generators", ignore_errors=True)
-        line, holes = search(package, options, "--veris-close-holes")
-        if holes is None:
-            return line, None
-        is_caught = any("hole-" in name for name in catching(package, copy, options) or ())
-        outcome = "caught again" if is_caught else "missed"
-        return f"{submission.name} {outcome}, without {len(names)} of {len(secret)} cases; {line}", is_caught
-    return "no wrong submission passes the samples and some secret cases", None
+    if not (choice := remembered(package.parent / "choice.json", lambda: choose(package, options))):
+        return {"line": "no wrong submission passes some secret cases", "holes": None}
+    copy, total = hidden_copy(package, package / choice["submission"]), len(list(package.glob("data/s*/**/*.in")))
+    (package / choice["submission"]).unlink()
+    for name in choice["cases"]:
+        for suffix in (".in", ".ans"):
+            (package / "data" / f"{name}{suffix}").unlink()
+    # A generator that was written against this submission would give it away.
+    shutil.rmtree(package / "generators", ignore_errors=True)
+    found = search(package, options, "--veris-close-holes")
+    is_caught = any("hole-" in name for name in catching(package, copy, options))
+    removed = f"without {len(choice['cases'])} of {total} cases ({choice['samples']} samples)"
+    line = f"{Path(copy).name} {'caught again' if is_caught else 'missed'}, {removed}; {found['line']}"
+    return found | {"line": line, "is_caught": is_caught}
+
+
+def measure(folder, options, kept):
+    package = kept / folder.resolve().name / folder.resolve().name
+
+    def work():
+        shutil.rmtree(package, ignore_errors=True)
+        return (recover if options.recover else search)(shutil.copytree(folder, package), options)
+
+    found = remembered(package.parent / "found.json", work)
+    print(f"{package.name}: {found['line']}", flush=True)
+    return package, found
+
+
+def check(package, found):
+    faults = remembered(package.parent / "faults.json", lambda: list(recheck.faults(package, found["holes"] or [])))
+    print(*(f"{package.name}: FALSE: {fault}\n" for fault in faults), sep="", end="", flush=True)
+    return len(faults)
 
 
 def main():
@@ -84,17 +123,17 @@ def main():
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--recover", action="store_true", help="remove the cases that catch a wrong submission first")
-    parser.add_argument("--keep", type=Path, help="a folder for each package's part of the JSON report")
+    parser.add_argument("--keep", type=Path, help="a folder for the copies and the findings")
     options = parser.parse_args()
-    outcomes = []
-    for folder in options.folders:
-        with tempfile.TemporaryDirectory() as scratch:
-            package = shutil.copytree(folder, Path(scratch, folder.resolve().name))
-            line, outcome = (recover if options.recover else search)(package, options)
-        print(f"{package.name}: {line}", flush=True)
-        outcomes += [] if outcome is None else [bool(outcome)]
+    with tempfile.TemporaryDirectory() as scratch:
+        kept = (options.keep or Path(scratch)).resolve() / ("recovery" if options.recover else "plain")
+        results = [measure(folder, options, kept) for folder in options.folders]
+        false = sum(check(*each) for each in results)
+    searched = [found for _, found in results if found["holes"] is not None]
+    successes = sum(bool(found["is_caught" if options.recover else "holes"]) for found in searched)
     what = "The hidden submission was caught again" if options.recover else "A hole was proved"
-    print(f"{what} in {sum(outcomes)} of {len(outcomes)} problems." if options.folders else "Name some packages.")
+    print(f"{what} in {successes} of {len(searched)} problems." if options.folders else "Name some packages.")
+    print(f"Of {sum(len(found['holes']) for found in searched)} holes, {false} did not stand without veris.")
 
 
 if __name__ == "__main__":

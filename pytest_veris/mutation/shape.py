@@ -14,7 +14,7 @@ from pytest_veris.shrink.roles import Roles
 
 INFERENCE_SECONDS = 3
 MENDED = {"ascending", "descending", "distinct"}
-FEWEST_PAIRS, WIDEST_ROW = 8, 6
+FEWEST_PAIRS, WIDEST_ROW, RARE = 8, 6, 0.01
 
 
 class Shape(Struct, frozen=True):
@@ -23,7 +23,7 @@ class Shape(Struct, frozen=True):
     invariants: dict[tuple[Name, Name], Properties] = {}
     """What holds for each column of numbers in every run, such as that it ascends."""
     orders: dict[tuple[Name, Name], set[int]] = {}
-    """For two numbers of one line, the signs that their difference has, unless it has all three."""
+    """For two numbers of one line, the signs that their difference usually has, unless it has all three."""
     unique: set[Name] = set()
     """The runs in which no row is repeated."""
 
@@ -48,13 +48,17 @@ class Shape(Struct, frozen=True):
             layout,
             Roles(documents),
             {key: holding & MENDED for key, holding in invariants.items() if holding & MENDED},
-            {key: set(seen) for key, seen in signs.items() if len(seen) >= FEWEST_PAIRS and len(set(seen)) < 3},
+            {key: kept for key, seen in signs.items() if len(seen) >= FEWEST_PAIRS and len(kept := _usual(seen)) < 3},
             {run.name for run in runs if isinstance(run.children[0], Node)} - repeating,
         )
 
     @classmethod
     def loose(cls, text: bytes) -> "Shape":
         return cls(LOOSE, Roles(list(filter(None, [read(LOOSE, lines_of(text))]))))
+
+
+def _usual(signs: list[int]) -> set[int]:
+    return {each for each in set(signs) if signs.count(each) > RARE * len(signs)}
 
 
 def lines_of(text: bytes) -> Lines:

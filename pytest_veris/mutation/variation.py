@@ -104,8 +104,9 @@ class Variation(Struct, frozen=True):
         """Every value drawn by itself, from a small range, a middling one, the whole, or its top."""
         random, roles = self.random, self.shape.roles
         shared = random.choice((2, 4, 10, 30, 100, 1000, math.inf, math.inf, -10, -math.inf))
+        keeps_labels = random.random() < 0.5  # so that a tree or a permutation remains one
         for column in self._columns(document):
-            if (first := column[0]).name in roles.counts:
+            if (first := column[0]).name in roles.counts or (keeps_labels and first.name in roles.bounds):
                 continue
             if first.value is None:
                 letters = sorted({cell.text for cell in roles.cells.get(first.name, column)[:2000]})
@@ -185,7 +186,8 @@ class Variation(Struct, frozen=True):
         values = [each.value for each in (cell, *seen[:: 1 + len(seen) // 200]) if each.value is not None]
         count = cell.scope.get(roles.bounds.get(cell.name, ()))
         if count and count.value:
-            return min(*values, 1), max(min(*values, 1), count.value - (0 in values))
+            first = roles.firsts[count.name]
+            return min(*values, first), max(min(*values, first), count.value - 1 + first)
         if is_wide:
             values += [1, self.random.choice([bound for bound in self.bounds if bound >= max(values)][:3] or values)]
         return min(values), max(values)
@@ -267,10 +269,10 @@ class Variation(Struct, frozen=True):
         """A row that names an element is given the new one, so that a tree or a permutation remains one."""
         labels = set(dimension.labels)
         for run in (run for run in dimension.runs if run.children):
-            for number, row in enumerate(self.random.choices(run.children, k=more * run.factor)):
+            for place, row in enumerate(self.random.choices(run.children, k=more * run.factor)):
                 run.children.append(copy := _copy(row))
                 own = [new for old, new in zip(_cells(row), _cells(copy), strict=True) if old in labels]
-                label = dimension.first + dimension.size + number // run.factor
+                label = dimension.first + dimension.size + place // run.factor
                 if len(own) > 1:
                     own[0].text = b"%d" % self.random.choice(
                         (label - 1, self.random.randint(min(dimension.first, label - 1), label - 1))

@@ -34,10 +34,10 @@ class Roles:
         for name, above in ceilings.items():
             if name not in self.counts and (bound := next((c.name for c in above if c.name in self.counts), None)):
                 self.bounds[name] = bound
-        self._firsts = {bound: self._first_label(bound) for bound in set(self.bounds.values())}
+        self.firsts = {bound: self._first_label(bound) for bound in set(self.bounds.values())}
 
     def dimensions(self, document: Node) -> list[Dimension]:
-        return dimensions(document, self.bounds, self._firsts)
+        return dimensions(document, self.bounds, self.firsts)
 
     def _first_label(self, bound: Name) -> int:
         labels = [cell for name in self.bounds if self.bounds[name] == bound for cell in self.cells[name] if cell.depth]

@@ -84,8 +84,9 @@ def test_a_hole_is_proved_shown_and_closed_only_when_asked(package):
     (package.path / "p/data/secret/testdata.yaml").unlink()
 
     assert package.veris("p", "--close-holes").returncode == 0
-    assert (package.path / "p/data/secret/hole-1.in").read_text() == "-1\n"
-    assert (package.path / "p/data/secret/hole-1.ans").read_text() == "1\n"
+    added = (package.path / "p/data/secret/hole-1.in").read_text()
+    assert [added] == [Path(path).read_text() for path in result.package["mutation"]["closing"]] and added[0] == "-"
+    assert (package.path / "p/data/secret/hole-1.ans").read_text() == added[1:]
     again = search(package, "--veris-package=p", "--veris-close-holes")
     again.assert_outcomes(passed=1)
     assert again.package["holes"] == [] and again.package["mutation"]["mutants"]["caught"] == 1
@@ -100,7 +101,7 @@ def test_a_folder_in_python_needs_no_extra(project):
     result = search(project, "-p", "no_extra", *solutions, "--veris-validator=v.c", "--veris-close-holes")
     assert [hole["solution"] for hole in result.package["holes"]] == ["sol.py"]
     assert "other.c is not mutated: it takes the extra" in result.text
-    assert (project.path / "data/hole-1.in").read_text() == "-1\n"
+    assert -9 <= int((project.path / "data/hole-1.in").read_text()) < 0
 
 
 def test_a_disagreement_is_a_finding_of_its_own(package):

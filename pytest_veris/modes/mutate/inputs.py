@@ -85,7 +85,7 @@ class Inputs:
     def _varied(self, random: Random, origin: Origin) -> tuple[Probe, Shape] | None:
         if not (parents := self._kept if self._kept and random.random() < 0.5 else self._parents):
             return None
-        parent = min(random.choices(parents, k=random.randint(1, 2)), key=lambda each: len(each.probe.text))
+        parent = min(random.choices(parents, k=random.randint(1, 3)), key=lambda each: len(each.probe.text))
         like = parent.probe.like if random.random() < 0.3 else self._widest or parent.probe.like
         args = " ".join(word for words in like.validator_args.values() for word in words)
         variation = Variation(parent.shape, sorted({*self._bounds, *numbers_in(args.encode())}), random)

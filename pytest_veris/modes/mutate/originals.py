@@ -69,6 +69,7 @@ class Original:
         path = program.source.path
         files = [each for each in path.rglob("*") if program.language.owns(each)] if path.is_dir() else []
         self.file = max(files, key=lambda each: each.stat().st_size, default=path)
+        self.is_native = GRAMMARS.get(self.file.suffix) in ("c", "cpp")
         self.source = b""
         self.mutants: list[Mutant] = []
         self.start_up = 0.0
@@ -122,6 +123,11 @@ class Original:
     def proof_cost(self) -> float:
         """Roughly, in seconds."""
         return sum(map(self.cost, self._jury.cases)) + BUILD * (GRAMMARS.get(self.file.suffix) != "python")
+
+    @property
+    def promise(self) -> float:
+        """Its share of the time. Where runs are quick, the same time buys far more."""
+        return (1 if self.is_native else 0.4) * min(1, 2 * BUILD / self.proof_cost)
 
     def note(self, case: Case, seconds: float, output: bytes) -> None:
         """A sweep's unchanged run was accepted."""

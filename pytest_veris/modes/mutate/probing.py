@@ -5,7 +5,7 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -18,16 +18,13 @@ from pytest_veris.results.case import Verdict
 from .inputs import Inputs, Origin
 from .jury import WRONG, Jury, Probe
 from .originals import Mutant, Original, Switched
-from .sweeping import Sweeper
+from .sweeping import Checks, Sweeper
 
 PACK = 12
 AT_ONCE: dict[Origin, int] = {"varied": 24, "generated": 4, "enlarged": 1}
 TURN = 0.1
 """Each pack gets the same time, give or take so many seconds. So a slow one sees fewer inputs."""
 LEAST_PATIENCE, MOST_PATIENCE, SLOWEST_LANGUAGE = 0.1, 2.0, 20
-
-Checks = Mapping[Probe, Callable[[], bool]]
-"""Inputs, each with a way to ask whether it is valid."""
 
 
 class Pack(Struct, eq=False):
@@ -47,7 +44,7 @@ class Pack(Struct, eq=False):
 
     @property
     def weight(self) -> float:
-        return max(0.3, len(self.mutants) / PACK)
+        return max(0.3, len(self.mutants) / PACK) * self.original.promise
 
     @property
     def program(self) -> Program:
@@ -151,15 +148,10 @@ class Probing:
 
     def _sweep(self, pack: Pack, checks: Checks) -> None:
         assert pack.sweeper
-        started, by_text = time.monotonic(), {(x.text, x.like.name): check for x, check in checks.items()}
-        like = next(iter(checks)).like
+        started, like = time.monotonic(), next(iter(checks)).like
         usual = 2 * pack.original.cost(like) if like.name in self._jury.sizes else MOST_PATIENCE
-        seconds = max(2 * LEAST_PATIENCE, usual)
-        for trial, probe in pack.sweeper.wrong_on(pack.mutants[:], list(checks), seconds):
-            trial = [each for each in trial if each in pack.mutants]
-            if trial and by_text[probe.text, probe.like.name]():
-                wrong = pack.sweeper.singled_out(trial, probe, seconds)
-                self.leads.extend([(each, probe) for each in wrong if self.remove(each)])
+        found = pack.sweeper.leads(pack.mutants[:], checks, max(2 * LEAST_PATIENCE, usual))
+        self.leads.extend([lead for lead in found.items() if self.remove(lead[0])])
         pack.spent += (time.monotonic() - started) / pack.weight
 
     def _live(self) -> list[Pack]:

@@ -24,7 +24,7 @@ from .sweeping import Sweeper
 T = TypeVar("T")
 FIRST_RUNS, FIRST_SECONDS = 12, 0.3
 """A mutant that passes about so many cases is worth a search. It meets the rest before it is reported."""
-FIRST_SWEEPS, FINISHING = 1.0, 0.5
+FINISHING = 0.5
 MOST_SETBACKS, UNDECIDED_COST = 5, 3
 FEWEST_INPUTS = 100
 LAST_PART = 0.12
@@ -54,11 +54,11 @@ class HoleSearch:
         self._lock = threading.Lock()
         self._unbuilt = deque(
             switchable[start : start + MOST_IN_SCHEMA]
-            for each in originals
+            for each in sorted(originals, key=lambda each: -each.promise)
             if (switchable := [mutant for mutant in each.mutants if mutant.change.form != "fixed"])
             for start in range(0, len(switchable), MOST_IN_SCHEMA)
         )
-        self._sweepers: deque[Sweeper] = deque()
+        self._sweepers: list[Sweeper] = []
         self._sweeper_of: dict[Mutant, Sweeper] = {}
         self._ready: deque[Mutant] = deque()
         self._apart = deque(x for each in originals for x in each.mutants if x.change.form == "fixed")
@@ -66,14 +66,14 @@ class HoleSearch:
         """They seem to fail on an input that is kept already."""
         probe = self.probing.step
         self._duties = [
-            Duty(self._screen, 50),
+            Duty(self._screen, 40),
             Duty(partial(self._prove, self.probing.leads), 40, concludes=True),
             Duty(self._examine, 10, concludes=True),
-            Duty(partial(probe, "varied"), 30),
+            Duty(partial(probe, "varied"), 40),
             Duty(self._screen_apart, 12, spent=HEAD_START),
             Duty(self._finish, 4),
-            Duty(self._sweep, 25),
-            Duty(self._screen_ready, 12),
+            Duty(self._sweep, 35),
+            Duty(self._screen_ready, 6),
             Duty(partial(self._prove, self._followers), 5, concludes=True),
             Duty(partial(probe, "enlarged"), 4),
             *[Duty(partial(probe, "generated"), 8)] * inputs.has_generators,
@@ -138,16 +138,20 @@ class HoleSearch:
             if schema:
                 sweeper = Sweeper(self._jury, original, schema, [each for each in mutants if each.schema])
                 self._sweeper_of |= dict.fromkeys(sweeper.mutants, sweeper)
-                sweeper.screen(FIRST_SWEEPS)
-                for mutant in (each for each in sweeper.mutants if each.state != "caught"):
-                    self.probing.add(mutant, sweeper) if sweeper.works else self._ready.append(mutant)
                 self._sweepers.append(sweeper)
         return bool(mutants)
 
     def _sweep(self) -> bool:
-        if (sweeper := _next(self._sweepers)) and sweeper.screen(FINISHING):
-            self._sweepers.append(sweeper)
-        return bool(sweeper)
+        with self._lock:
+            if not (sweeper := min(self._sweepers, key=lambda each: each.spent, default=None)):
+                return False
+            self._sweepers.remove(sweeper)
+        started, has_more = time.monotonic(), sweeper.screen(FINISHING)
+        sweeper.spent += (time.monotonic() - started) / sweeper.original.promise
+        for mutant in sweeper.suspects():
+            self.probing.add(mutant, sweeper) if sweeper.works else self._ready.append(mutant)
+        self._sweepers.extend([sweeper] * has_more)
+        return True
 
     def _screen_ready(self) -> bool:
         if mutant := _next(self._ready):

@@ -4,9 +4,11 @@ import functools
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from random import Random
+
+from msgspec.structs import replace
 
 from pytest_veris.files.cleaning import cleaned
 from pytest_veris.judge.build import Program
@@ -17,18 +19,22 @@ from pytest_veris.results.case import Verdict
 from .jury import WRONG, Jury, Probe
 from .originals import Mutant, Original, Switched
 
-PACK, SINGLY = 10, 5
+PACK, SMALLEST_PACK, SINGLY = 10, 3, 4
 """Most mutants that pass so many cases pass the next, so from then on they run with several changes on at once."""
-SWEEP_SECONDS, SLACK, FORK = 1.5, 0.02, 0.0005
+SUSPECT = 15
+SWEEP_SECONDS, PROBING_SECONDS, SLACK, FORK = 1.0, 0.2, 0.02, 0.0005
 MOST_CASES, MOST_BYTES = 16, 200_000
 
 Trial = list[Mutant]
+Checks = Mapping[Probe, Callable[[], bool]]
+"""Inputs, each with a way to ask whether it is valid."""
 
 
 class Sweeper:
     def __init__(self, jury: Jury, original: Original, schema: Program, mutants: list[Mutant]) -> None:
         self._jury, self.original, self._schema, self.mutants = jury, original, schema, mutants
-        self._random = Random(len(mutants))
+        self._random, self._pack = Random(len(mutants)), PACK
+        self._waiting, self.spent = mutants, 0.0
         self.works = sys.platform != "win32" and original.file.suffix != ".java"
         """If not, each mutant is run by itself."""
 
@@ -43,20 +49,35 @@ class Sweeper:
             self._screen_once(passed)
         return False
 
-    def wrong_on(self, mutants: list[Mutant], probes: list[Probe], seconds: float) -> Iterator[tuple[Trial, Probe]]:
-        """Packs that seem to fail, each with the input and the unchanged program's answer."""
-        yield from self._wrong(self._packed(mutants), probes, seconds)
+    def suspects(self) -> list[Mutant]:
+        """Those that have come to be worth a search since the last call."""
+        standing = [each for each in self._waiting if each.state != "caught"]
+        self._waiting = [x for x in standing if self.works and x.state == "undecided" and len(x.passed) < SUSPECT]
+        return [each for each in standing if each not in self._waiting]
 
-    def singled_out(self, mutants: list[Mutant], probe: Probe, seconds: float) -> list[Mutant]:
-        return [trial[0] for trial, _ in self._wrong([[each] for each in mutants], [probe], seconds)]
+    def leads(self, mutants: list[Mutant], checks: Checks, seconds: float) -> dict[Mutant, Probe]:
+        """Those that seem to fail on a valid input, with the unchanged program's output as its answer."""
+        found: dict[Mutant, Probe] = {}
+        examined: list[Trial] = []
+        for trial, probe, answer in self._wrong(self._packed(mutants), list(checks), seconds):
+            if trial not in examined and checks[probe]():
+                examined.append(trial)
+                alone = (
+                    [x for x, *_ in self._wrong([[each] for each in trial], [probe], seconds)] if trial[1:] else [trial]
+                )
+                found |= dict.fromkeys((each[0] for each in alone), replace(probe, answer=answer))
+                if not alone:  # two right changes can make a wrong program
+                    self._pack = max(SMALLEST_PACK, self._pack - 1)
+        return found
 
-    def _wrong(self, trials: list[Trial], probes: list[Probe], seconds: float) -> Iterator[tuple[Trial, Probe]]:
-        rows = self._sweep(trials, [each.text for each in probes], probes[0].like, seconds)
+    def _wrong(self, trials: list[Trial], probes: list[Probe], seconds: float) -> Iterator[tuple[Trial, Probe, bytes]]:
+        texts = [each.text for each in probes]
+        rows = self._sweep(trials, texts, probes[0].like, seconds, PROBING_SECONDS + seconds)
         for probe, (base, *forks) in zip(probes, rows, strict=False):
             if any(fork.status or fork.output != base.output for fork in forks):
-                with self._jury.as_case(answered := Probe(probe.text, probe.like, base.output)) as case:
-                    verdicts = list(map(self._judge(case, base), forks))
-                yield from ((x, answered) for x, verdict in zip(trials, verdicts, strict=False) if verdict in WRONG)
+                with self._jury.as_case(replace(probe, answer=base.output)) as case:
+                    verdicts = zip(trials, list(map(self._judge(case, base), forks)), strict=False)
+                yield from ((trial, probe, base.output) for trial, verdict in verdicts if verdict in WRONG)
 
     def _screen_once(self, passed: dict[Mutant, set[str]]) -> None:
         jury = self._jury
@@ -91,7 +112,8 @@ class Sweeper:
         jury, original = self._jury, self.original
         cleans = jury.judge.problem.cleans_inputs
         texts = [b"".join(cleaned(x.input)) if cleans else x.input.read_bytes() for x in cases]
-        rows = self._sweep(trials, texts, cases[0], jury.limit * self._schema.language.time_factor)
+        limit = jury.limit * self._schema.language.time_factor
+        rows = self._sweep(trials, texts, cases[0], limit, SWEEP_SECONDS + 4 * original.cost(cases[0]))
         for case, (base, *forks) in zip(cases, rows, strict=False):
             if base.status or not (original.has_printed(case, base.output) or jury.accepts(case, base.output)):
                 original.measure(case)  # it raises if the fault is the solution's own
@@ -124,18 +146,19 @@ class Sweeper:
         """Anew each time, as one change can hide another."""
         packs: list[Trial] = []
         for mutant in self._random.sample(mutants, len(mutants)):
-            roomy = (pack for pack in packs if len(pack) < PACK)
+            roomy = (pack for pack in packs if len(pack) < self._pack)
             if pack := next((x for x in roomy if not any(each.change.overlaps(mutant.change) for each in x)), None):
                 pack.append(mutant)
             else:
                 packs.append([mutant])
         return packs
 
-    def _sweep(self, trials: list[Trial], texts: Sequence[bytes], like: Case, seconds: float) -> list[list[Fork]]:
+    def _sweep(
+        self, trials: list[Trial], texts: Sequence[bytes], like: Case, seconds: float, allowed: float
+    ) -> list[list[Fork]]:
         """For each input that was reached, the unchanged run and then the trials."""
         numbers = [[each.number for each in trial] for trial in trials]
         program = Switched(self._schema, sweep_of(numbers, list(map(len, texts)), seconds, SLACK))
-        allowed = SWEEP_SECONDS + 4 * (self.original.cost(like) if like.name in self._jury.sizes else 0)
         printed, verdict = self._jury.printed(program, Probe(b"".join(texts), like), allowed)
         forks = [*swept(printed), *[Fork(1, 0, b"")] * (verdict is Verdict.MLE)]
         rows: list[list[Fork]] = []
