@@ -15,3 +15,7 @@ class StartError(JudgeError):
 
 def unreadable(error: OSError) -> SetupError:
     return SetupError(f"Cannot read {error.filename}: {error.strerror}.")
+
+
+def too_new(path: object) -> SetupError:
+    return SetupError(f"{path} was written by a newer pytest-veris. Upgrade to read it.")

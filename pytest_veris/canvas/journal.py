@@ -16,7 +16,7 @@ from urllib.parse import quote
 import filelock
 import msgspec
 
-from pytest_veris.errors import SetupError
+from pytest_veris.errors import SetupError, too_new
 from pytest_veris.files.directories import state_home
 
 FORMAT = 1
@@ -121,7 +121,7 @@ class Journal:
         for number, line in enumerate(data[: self._length].splitlines(), 1):
             try:
                 if msgspec.json.decode(line, type=Version).format != FORMAT:
-                    raise SetupError(f"{path} was written by a newer pytest-veris. Upgrade to read it.")
+                    raise too_new(path)
                 self._remember(msgspec.json.decode(line, type=Entry))
             except (msgspec.DecodeError, UnicodeDecodeError) as error:
                 raise SetupError(f"{path}, line {number}: {error}. Repair or remove that line.") from None

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from pytest_veris.errors import SetupError, unreadable
 from pytest_veris.files.cache import Cache
+from pytest_veris.files.suffixes import ZIPS
 
 from .listing import NEVER_DATA, SKIP_MARKERS, entries
 from .registry import PACKAGE_FORMATS
-from .request import ARCHIVES
 
 MANIFESTS = tuple(each.MANIFEST for each in PACKAGE_FORMATS)
 MAX_FOLDERS = 100_000
@@ -67,7 +67,7 @@ def _unzipped(archive: Path, cache: Cache) -> dict[Path, Path]:
 
 def _is_zipped_package(path: Path, must_open: bool = False) -> bool:
     """With `must_open`, a damaged zip counts, so that unpacking it says what is wrong."""
-    if path.suffix.lower() not in ARCHIVES:
+    if path.suffix.lower() not in ZIPS:
         return False
     import zipfile
 

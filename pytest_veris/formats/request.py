@@ -14,7 +14,6 @@ from pytest_veris.files.suffixes import is_archive
 
 from .listing import Listing
 
-ARCHIVES = (".zip", ".kpp")
 T = TypeVar("T")
 
 

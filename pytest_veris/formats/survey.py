@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from pytest_veris.files.suffixes import ZIPS
 from pytest_veris.judge.build.languages import Language, Languages
 from pytest_veris.judge.jury.sources import FOREIGN
 from pytest_veris.problem.cases import natural_key
@@ -140,7 +141,7 @@ def _packages(top: Path, files: list[str]) -> list[Path]:
     """At any depth, but none within another."""
     found = set()
     for path in files:
-        if os.path.basename(path) in MANIFESTS or path.lower().endswith((".zip", ".kpp")):
+        if os.path.basename(path) in MANIFESTS or path.lower().endswith(ZIPS):
             place = top / (os.path.dirname(path) if os.path.basename(path) in MANIFESTS else path)
             is_draft = any((place / name).exists() for name in ("submissions", "generators", "problem.xml"))
             found |= {place} if is_draft or enclosing_package(place) == place else set()

@@ -1,12 +1,11 @@
 """Making the missing answer files from a trusted solution."""
 
-import os
 import shutil
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from pytest_veris.files.scratch import remove
+from pytest_veris.files.saving import drafted
 from pytest_veris.judge.evaluator import Evaluator
 from pytest_veris.judge.judging import Judge
 from pytest_veris.judge.jury.generation import answering
@@ -28,22 +27,12 @@ class AnswerWriter(Evaluator):
             if not (target := case.answer_target):
                 return replace(result, verdict=Verdict.IE, message="the data's layout has no place for this answer")
             try:
-                _copy_to_new_file(output, target)
+                with drafted(target) as draft:
+                    shutil.copyfile(output, draft)
+                    target.touch(exist_ok=False)  # never in place of another file
             except OSError as error:
                 return replace(result, verdict=Verdict.IE, message=f"cannot write {target}: {error.strerror}")
         evidence = replace(
             result.evidence, answer=result.evidence.output, answer_path=str(target), output_path=str(target)
         )
         return replace(result, message=f"wrote {target.name}", evidence=evidence)
-
-
-def _copy_to_new_file(source: Path, target: Path) -> None:
-    """The target appears whole or not at all, and never in place of another file."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        shutil.copyfile(source, partial)
-        target.touch(exist_ok=False)
-        partial.replace(target)
-    finally:
-        remove(partial)

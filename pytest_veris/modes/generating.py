@@ -8,6 +8,7 @@ import msgspec
 
 from pytest_veris.errors import SetupError
 from pytest_veris.files.cache import file_digest
+from pytest_veris.files.saving import drafted
 from pytest_veris.judge.environment import Environment
 from pytest_veris.judge.jury.loaded import LoadedProblem
 from pytest_veris.judge.jury.recipes import Made
@@ -86,13 +87,8 @@ class Writer:
             why = "it was edited after veris wrote it" if name in self._ledger else "veris did not write it"
             self.errors.append(f"{name} differs from what is generated, and {why}. Delete it first.")
             return False
-        target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".{target.name}.{os.getpid()}")
-        try:
-            shutil.copyfile(source, partial)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        with drafted(target) as draft:
+            shutil.copyfile(source, draft)
         self.written.append(name)
         if is_declared:
             self._ledger[name] = digest

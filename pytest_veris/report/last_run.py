@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from pytest_veris.files.cache import digest
 from pytest_veris.files.directories import cache_home
+from pytest_veris.files.saving import drafted
 from pytest_veris.files.scratch import remove
 from pytest_veris.files.serialization import pack, unpack
 from pytest_veris.results.case import CaseResult
@@ -38,9 +39,8 @@ def save(run: RunResult, folder: Path, scratch: Path) -> None:
             solutions.append(
                 replace(solution, results=results if solution.complete else earlier.get(solution.path, {}) | results)
             )
-        draft = place / f"{RECORD}-{os.getpid()}"
-        draft.write_bytes(pack(RunResult(solutions=solutions, inputs=run.inputs)))
-        draft.replace(place / RECORD)
+        with drafted(place / RECORD) as draft:
+            draft.write_bytes(pack(RunResult(solutions=solutions, inputs=run.inputs)))
         evidence = (case.evidence for solution in solutions for case in solution.results.values())
         wanted = {path for each in evidence for path in (each.output_path, each.stderr_path)}
         stale = [path for path in place.iterdir() if path.name != RECORD and str(path) not in wanted]

@@ -38,7 +38,12 @@ def margins(package: PackageResult) -> Iterator[tuple[str, str, str, str]]:
         ratio = limit / max(lower.time, 0.001)
         # A wrong answer has to come in time too, so it can be what bounds the limit.
         is_wrong = any(x.name == lower.submission and x.verdict is not Verdict.AC for x in package.submissions)
-        yield "slowest in time" if is_wrong else "slowest accepted", lower.took, _margin(ratio, "under", lower.margin), lower.run
+        yield (
+            "slowest in time" if is_wrong else "slowest accepted",
+            lower.took,
+            _margin(ratio, "under", lower.margin),
+            lower.run,
+        )
     if limit and (upper := package.fastest_too_slow):
         yield "fastest too slow", upper.took, _margin(upper.time / limit, "over", upper.margin), upper.run
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_veris.errors import SetupError
+from pytest_veris.errors import SetupError, too_new
 from pytest_veris.skeleton.model import Notice, Skeleton
 
 from .case import CaseResult
@@ -120,7 +120,7 @@ def read_gradebook(path: Path) -> Gradebook:
     try:
         report = json.loads(path.read_bytes())  # msgspec refuses the escapes of a file name that is not UTF-8
         if report["format"] != 1:
-            raise SetupError(f"{path} was written by a newer pytest-veris. Upgrade to read it.")
+            raise too_new(path)
         book = msgspec.convert(report["gradebook"], Gradebook)
     except (ValueError, KeyError, TypeError, RecursionError, msgspec.ValidationError):
         raise SetupError(f"{path} is not the report of a class. Grade with --veris-json=PATH to get one.") from None

@@ -1,6 +1,6 @@
 """A submission stops once its expectation is settled, and no sooner."""
 
-from sample_problem import HEAD, LEGACY, cases, except_on, slow_on, wrong_on
+from sample_problem import HEAD, LEGACY, NO_SECRET, cases, except_on, slow_on, wrong_on
 
 MORE = cases(secret__c=4, secret__d=5, secret__e=6, secret__f=7, secret__g=8)
 QUICK = HEAD + "limits: {time_limit: 0.5, time_resolution: 0.5}\n"
@@ -43,3 +43,12 @@ def test_cases_under_another_rule_are_not_spared(package, verify):
     package(MORE | {"problem.yaml": QUICK} | files)
     result = verify("-k", "partial", "--veris-jobs=1")
     result.stdout.fnmatch_lines(["*may only get AC on secret/g, but got TLE on secret/g*"])
+
+
+def test_a_verdict_that_is_demanded_of_a_later_group_is_checked(package, verify):
+    groups = {f"data/secret/{name}/test_group.yaml": "" for name in ("g1", "g2")} | cases(
+        secret__g1__a=2, secret__g2__a=3
+    )
+    slow = {"submissions/time_limit_exceeded/a.py": "# @EXPECTED_GRADES@ TLE AC\n" + slow_on(2, 3)}
+    package(NO_SECRET | groups | slow | {"problem.yaml": QUICK})
+    verify("-k", "exceeded", "--veris-jobs=1").stdout.fnmatch_lines(["*should get AC on secret/g2, but got TLE*"])

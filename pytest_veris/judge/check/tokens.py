@@ -46,7 +46,9 @@ class TokenChecker(Struct, frozen=True, kw_only=True):
         if alike is None:
             return None
         start = streams.token_start(answer, alike)
-        shared = streams.common_prefix(*(streams.token_stream(path, table, start) for path in (answer, output)))
+        shared = streams.common_prefix(
+            streams.token_stream(answer, table, start), streams.token_stream(output, table, start)
+        )
         if shared is None:
             return None
         return Place(start, streams.count_before(streams.token_stream(answer, table, start), shared, b" ")[0])

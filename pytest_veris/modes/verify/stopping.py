@@ -13,8 +13,10 @@ from pytest_veris.results.case import CaseResult, Verdict
 
 from .audits.sweep import Sweep
 
-BRIEF_SHARE, MOST_CUT_SHORT = 0.1, 3
-"""A brief run gets this share of the time limit, and after so many that needed more, the rest get none."""
+BRIEF_SHARE, SHORTEST_BRIEF = 0.1, 0.25
+"""A brief run gets this share of the time limit, or the seconds in which any interpreter starts."""
+MOST_CUT_SHORT = 3
+"""After so many brief runs that needed more, the rest get none."""
 
 
 class Stopping:
@@ -23,7 +25,8 @@ class Stopping:
     def __init__(self, loaded: LoadedProblem, submission: Submission, runs_all: bool) -> None:
         self._loaded, self._problem, self._submission = loaded, loaded.problem, submission
         self._cases = {case.name: case for case in loaded.cases()}
-        self.leaves_gaps = not (runs_all or self._problem.scoring or self._problem.overall_only)
+        needs_groups = self._problem.scoring or any(rule.groups or rule.score for rule in submission.expectations)
+        self.leaves_gaps = not (runs_all or needs_groups or self._problem.overall_only)
         """Cases are spared that the format would ask for, so the verdict is of those that were run."""
         self._scopes = {} if runs_all else dict(_breaking_groups(self._problem.data))
         if self.leaves_gaps:  # Cases under the same rules stand in for each other.
@@ -42,13 +45,14 @@ class Stopping:
 
     def try_briefly(self, evaluator: Evaluator, spared: list[Case]) -> None:
         """A slow submission may be wrong too, and that usually shows on small cases, which cost little."""
-        judge, program = replace(evaluator.judge, time=evaluator.judge.time * BRIEF_SHARE), evaluator.building.result()
+        limit, program = evaluator.judge.time, evaluator.building.result()
+        judge = replace(evaluator.judge, time=min(limit, max(limit * BRIEF_SHARE, SHORTEST_BRIEF)), margin=1)
         cut_short: list[Case] = []
 
         def run(case: Case) -> CaseResult:
             if len(cut_short) >= MOST_CUT_SHORT:
                 return CaseResult(name=case.name, verdict=Verdict.TLE)
-            result = evaluator.run(replace(judge, margin=1), case)
+            result = evaluator.run(judge, case)
             cut_short.extend([case] * (result.verdict is Verdict.TLE))
             return result
 
