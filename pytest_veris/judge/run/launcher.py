@@ -12,12 +12,12 @@ from pytest_veris.files.cache import Cache, digest
 from .records import Command
 from .runner import Runner, back_end
 
-SOURCE = Path(__file__).parents[1] / "supervisor" / "launcher.c"
+SOURCES = Path(__file__).parents[1] / "supervisor"
 
 
 class LauncherBuild:
-    def __init__(self, runner: Runner, cache: Cache) -> None:
-        self._runner, self._cache = runner, cache
+    def __init__(self, runner: Runner, cache: Cache, name: str = "launcher") -> None:
+        self._runner, self._cache, self._name, self._source = runner, cache, name, SOURCES / f"{name}.c"
         self._lock = threading.Lock()
         self._path: str | None = None
 
@@ -28,14 +28,14 @@ class LauncherBuild:
                 self._path = ""
                 with suppress(JudgeError, OSError):
                     if back_end() == "linux" and hasattr(os, "uname"):
-                        key = digest("launcher", SOURCE.read_bytes(), os.uname().machine)
-                        self._path = str(self._cache.folder(key, self._compile) / "launcher")
+                        key = digest(self._name, self._source.read_bytes(), os.uname().machine)
+                        self._path = str(self._cache.folder(key, self._compile) / self._name)
             return self._path
 
     def _compile(self, folder: Path) -> None:
         if compiler := shutil.which("cc") or shutil.which("gcc") or shutil.which("clang"):
             for flags in (["-static"], []):
-                argv = [compiler, *flags, "-o", "launcher", str(SOURCE)]
+                argv = [compiler, *flags, "-o", self._name, str(self._source)]
                 if self._runner.run(Command(argv=argv, folder=folder)).succeeded:
                     return
         raise JudgeError("the launcher cannot be built")

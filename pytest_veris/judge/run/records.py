@@ -54,6 +54,8 @@ class Command(Struct, frozen=True, kw_only=True):
     """Starts the program, so that its peak memory is its own."""
     is_confined: bool = False
     """`argv` starts the sandbox, which may change user, and reports a signal as a shell does."""
+    keeper: tuple[list[str], list[str]] | None = None
+    """A quicker way to the same: the words that start a sandbox which lasts, and those of the command in it."""
 
 
 class Run(Struct, frozen=True):
