@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from pytest_veris.errors import JudgeError
 from pytest_veris.judge import excerpts
+from pytest_veris.judge.check.showing import shown_parts
 from pytest_veris.judge.environment import Environment
 from pytest_veris.problem.cases import Case
 from pytest_veris.results.case import CaseResult, Verdict
@@ -135,10 +136,7 @@ class CommandRunner:
                 or judge.checker.check(case, output)
             )
             result = decisions.record(check, launch, decision, copy.home)
-            answer, got = decision.excerpts or (
-                case.answer and excerpts.start_of(case.answer),
-                excerpts.start_of(output),
-            )
+            answer, got = shown_parts(case, output, decision)
             stderr = decisions.both_ends(launch.run.stderr).encode()
             evidence = replace(
                 result.evidence, input=excerpts.start_of(case.input), answer=answer, output=got, stderr=stderr

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from pytest_veris.judge.diagnostics import signal_name
+from pytest_veris.judge.excerpts import at_difference
 from pytest_veris.judge.run import Run
 from pytest_veris.judge.verdicts import acquit_if_machine_failed, limit_verdict
 from pytest_veris.results.case import CaseResult, Decision, Evidence, Excerpt, Verdict
@@ -11,6 +12,7 @@ from pytest_veris.skeleton import words
 from pytest_veris.skeleton.error_reports import own_output
 from pytest_veris.skeleton.matching import as_text, mismatch, plain_text
 from pytest_veris.skeleton.model import SkeletonTest
+from pytest_veris.text import character_start
 
 from .needs import FileNeeds
 from .starter import Launch
@@ -55,7 +57,13 @@ def record(check: SkeletonTest, launch: Launch, decision: Decision, home: Path) 
     message = decision.message or "the checker rejects the output" * (decision.verdict is not Verdict.AC)
     evidence = _evidence(check, launch.printed, decision.verdict)
     return CaseResult(
-        name=check.name, verdict=decision.verdict, message=message, time=run.cpu, memory=run.memory, evidence=evidence
+        name=check.name,
+        verdict=decision.verdict,
+        message=message,
+        time=run.cpu,
+        elapsed=run.elapsed,
+        memory=run.memory,
+        evidence=evidence,
     )
 
 
@@ -74,19 +82,12 @@ def _evidence(check: SkeletonTest, printed: bytes, verdict: Verdict) -> Evidence
     kept = PRINTED_BYTES if check.print_output else KEPT_BYTES
     if not is_exact or check.output_match is None:
         return Evidence(input=given, output=_excerpt(printed, kept))
-    wanted, got = plain_text(check.output_match), as_text(printed[: 2 * kept])
-    if verdict is not Verdict.WA or check.ignore_case or check.ignore_whitespace or len(printed) > kept:
-        return Evidence(input=given, output=_excerpt(printed, kept), answer=_excerpt(wanted.encode()))
-    place = next((i for i, (a, b) in enumerate(zip(wanted, got, strict=False)) if a != b), min(len(wanted), len(got)))
-    return Evidence(input=given, output=_marked(got, place), answer=_marked(wanted, place))
+    wanted, needs_start = plain_text(check.output_match).encode(), check.print_output and len(printed) > kept
+    if verdict is not Verdict.WA or check.ignore_case or check.ignore_whitespace or needs_start:
+        return Evidence(input=given, output=_excerpt(printed, kept), answer=_excerpt(wanted))
+    answer, output = at_difference(wanted, as_text(printed).encode(), kept)
+    return Evidence(input=given, output=output, answer=answer)
 
 
 def _excerpt(data: bytes, kept: int = KEPT_BYTES) -> Excerpt:
-    return Excerpt(data[:kept], len(data))
-
-
-def _marked(text: str, place: int) -> Excerpt:
-    """The first difference is marked, as a trailing space or newline shows in no other way."""
-    data, start = text.encode(), len(text[:place].encode())
-    end = start + len(text[place : place + 1].strip("\n").encode())
-    return Excerpt(data[:PRINTED_BYTES], len(data), marks=((start, end),))
+    return Excerpt(data[: character_start(data, kept)], len(data))

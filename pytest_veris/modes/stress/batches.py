@@ -12,13 +12,14 @@ from pytest_veris.files.cleaning import CTRL_Z
 from pytest_veris.judge.build import Program
 from pytest_veris.judge.check import NoChecker
 from pytest_veris.judge.check.base import AllOf
-from pytest_veris.judge.excerpts import START_BYTES
+from pytest_veris.judge.check.showing import shown_parts
+from pytest_veris.judge.excerpts import of_bytes
 from pytest_veris.judge.judging import STDERR_IN_RECORD, Judge
 from pytest_veris.judge.jury.generation import generator_command
 from pytest_veris.judge.run import Command, Run
 from pytest_veris.judge.run.runner import back_end
 from pytest_veris.judge.verdicts import run_verdict
-from pytest_veris.results.case import CaseResult, Decision, Evidence, Excerpt, Verdict
+from pytest_veris.results.case import CaseResult, Decision, Evidence, Verdict
 
 from .trials import HELPER_LIMITS, Trial, Trials
 
@@ -71,9 +72,9 @@ def _trial(trials: Trials, runs: list[tuple[Run, bytes]], readers: list[Command]
     decision = run_verdict(run, readers[-1].limits, solution) or _check(trials, text, answer, output)
     result = CaseResult(name="", verdict=decision.verdict, time=run.cpu, elapsed=run.elapsed, memory=run.memory)
     if decision.verdict is not Verdict.AC:
-        shown_answer, shown_output = decision.excerpts or (answer and _start(answer), _start(output))
+        shown_answer, shown_output = decision.excerpts or (answer and of_bytes(answer), of_bytes(output))
         stderr = solution.shorten(run.stderr)[-STDERR_IN_RECORD:]
-        evidence = Evidence(input=_start(text), output=shown_output, answer=shown_answer or None, stderr=stderr)
+        evidence = Evidence(input=of_bytes(text), output=shown_output, answer=shown_answer or None, stderr=stderr)
         result = replace(result, message=decision.message, hint=decision.hint, crash=decision.crash, evidence=evidence)
     return Trial(text, result, answer, reference_time)
 
@@ -86,8 +87,6 @@ def _check(trials: Trials, text: bytes, answer: bytes | None, output: bytes) -> 
     with ExitStack() as stack:
         given, expected, printed = (stack.enter_context(scratch.file(data)) for data in (text, answer, output))
         case = replace(trials.case(given), answer=None if answer is None else expected)
-        return judge.checker.check(judge.cleaned(case, stack), printed)
-
-
-def _start(data: bytes) -> Excerpt:
-    return Excerpt(data[:START_BYTES], len(data))
+        decision = judge.checker.check(case := judge.cleaned(case, stack), printed)
+        shown, got = shown_parts(case, printed, decision) if decision.verdict is Verdict.WA else (None, None)
+        return replace(decision, excerpts=(shown, got)) if shown and got else decision

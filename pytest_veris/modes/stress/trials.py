@@ -15,13 +15,13 @@ from pytest_veris.judge.check import NoChecker, ProgramChecker
 from pytest_veris.judge.check.base import AllOf
 from pytest_veris.judge.environment import Environment
 from pytest_veris.judge.evaluator import Evaluator
-from pytest_veris.judge.excerpts import START_BYTES
+from pytest_veris.judge.excerpts import of_bytes
 from pytest_veris.judge.judging import Judge
 from pytest_veris.judge.jury.generation import generate, generated_input, make_answer
 from pytest_veris.judge.jury.validation import Validator
 from pytest_veris.judge.run import MIB, Limits
 from pytest_veris.problem.cases import SEED, Case, Recipe, Words
-from pytest_veris.results.case import CaseResult, Evidence, Excerpt, Verdict
+from pytest_veris.results.case import CaseResult, Evidence, Verdict
 
 HELPER_LIMITS = Limits(time=10, output=256 * MIB)
 
@@ -34,7 +34,7 @@ class Trial(Struct, frozen=True):
 
     @classmethod
     def spoilt(cls, text: bytes, reason: object) -> "Trial":
-        evidence = Evidence(input=Excerpt(text[:START_BYTES], len(text)) if text else None)
+        evidence = Evidence(input=of_bytes(text) if text else None)
         return cls(text, CaseResult(name="", verdict=Verdict.IE, message=str(reason), evidence=evidence))
 
 
