@@ -32,9 +32,9 @@ def main(back_end: str) -> None:
 
 def _system(back_end: str) -> System:
     if sys.platform == "linux" and back_end == "linux":
-        from .forking import ForkingLinux
+        from .residents import ResidentLinux
 
-        return ForkingLinux()
+        return ResidentLinux()
     if sys.platform == "win32":
         from .windows import Windows
 
