@@ -38,6 +38,7 @@ SYSTEM = (
     *("/etc/java*", "/etc/maven", "/etc/mono", "/etc/R", "/etc/php", "/etc/fpc*"),
     *("/etc/ssl/openssl.cnf", "/var/lib/ghc"),
 )
+KEEPER, QUEUES = "/.keeper", "/dev/mqueue"
 SOURCES = ("/usr/src/*", "/usr/local/src/*")
 """Container images keep people's own files there."""
 VARIABLES = (
@@ -92,9 +93,17 @@ class Sandbox:
 
     def wrap(self, argv: Sequence[str], folder: Path, readable: Iterable[Path] = ()) -> list[str]:
         """The command that runs `argv` in `folder`, the only place where what it writes lasts."""
-        mounts = [word for path in readable for word in _mount(path, "show")]
-        mounts += [*_mount(folder, "write"), "--chdir", str(folder)]
-        return self._command(argv, mounts, self._hand_over(folder) if self._setpriv else 0)
+        return self._in_folder(argv, folder, [word for path in readable for word in _mount(path, "show")])
+
+    def kept(self, keeper: str, folder: Path) -> list[str]:
+        """The command that starts `keeper.c` in `folder`, and tells it of every other place that can be written to."""
+        writable = [str(path) for path, rule in self._rules.items() if rule in ("scratch", "hide")]
+        options = ["--as-pid-1", "--mqueue", QUEUES, "--ro-bind", keeper, KEEPER]
+        return self._in_folder([KEEPER, QUEUES, *writable], folder, options)
+
+    def _in_folder(self, argv: Sequence[str], folder: Path, options: list[str]) -> list[str]:
+        options = [*options, *_mount(folder, "write"), "--chdir", str(folder)]
+        return self._command(argv, options, self._hand_over(folder) if self._setpriv else 0)
 
     def _frame(self, bwrap: str) -> tuple[list[str], list[str]]:
         """The words before and after a command's own mounts."""

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from pytest_veris.errors import JudgeError, StartError
 from pytest_veris.judge.environment import Environment
 from pytest_veris.judge.run import MIB, Command, Limits, Run
+from pytest_veris.judge.run.launcher import LauncherBuild
 from pytest_veris.judge.run.sandbox import STEADY
 from pytest_veris.skeleton import words
 from pytest_veris.skeleton.matching import as_text
@@ -23,6 +24,7 @@ DEFAULT_TIMEOUT = 60
 FILE_BYTES, FOLDER_BYTES, STACK_BYTES = 64 * MIB, 1024 * MIB, 8 * MIB
 # What a shell or a version manager's shim says of a program.
 NOT_FOUND = re.compile(r": ([\w.+-]{1,80}): (?:command )?not found")
+UNSTARTED = (b"prlimit: failed to execute", b"keeper: failed to execute")
 RUNS_PYTEST = re.compile(r"\bpytest(?:\s|$)")
 
 
@@ -46,6 +48,7 @@ class Starter:
     def __init__(self, environment: Environment, programs: Programs, limits: Limits) -> None:
         self._environment, self._programs = environment, programs
         self._limits = replace(limits, stack=STACK_BYTES, disk=FOLDER_BYTES, counts_threads=False)
+        self._keeper = LauncherBuild(environment.runner, environment.cache, "keeper")
 
     def launch(self, check: SkeletonTest, target: str | None, copy: WorkingCopy, case: Path | None = None) -> Launch:
         """With a `case` for its input, standard error is kept apart."""
@@ -64,7 +67,7 @@ class Starter:
                 raise
             raise UnstartedError(str(error)) from None
         status, start = launch.run.status, (launch.run.stderr if case else launch.printed)[:200]
-        if sandbox and status in (126, 127) and start.startswith(b"prlimit: failed to execute"):
+        if sandbox and status in (126, 127) and start.startswith(UNSTARTED):
             raise UnstartedError(as_text(start), name if name in programs.installed else "")
         if sandbox and status == 1 and start.startswith(b"bwrap: "):
             raise JudgeError(f"the sandbox failed: {as_text(start)}")
@@ -94,12 +97,21 @@ class Starter:
         if RUNS_PYTEST.search(line := " ".join(argv)) and "--veris" not in line:
             # An inner pytest has no use for this plugin, whose source the sandbox may hide.
             variables["PYTEST_ADDOPTS"] = "-p no:veris"
-        run = self._environment.runner.run(self._environment.confine(replace(command, environment=variables)))
+        run = self._environment.runner.run(self._confined(replace(command, environment=variables)))
         with open(stdout, "rb") as file:
             printed = file.read(min(run.printed, limits.output))
         stdout.unlink()  # ext4 flushes a file that is truncated and written again
         unnamed = replace(run, stderr=_without_folder(run.stderr, copy.folder))
         return Launch(unnamed, limits, _without_folder(printed, copy.folder))
+
+    def _confined(self, command: Command) -> Command:
+        """To make a sandbox takes longer than a small test does, so one serves a student until a test soils it."""
+        confined, sandbox = self._environment.confine(command), self._environment.sandbox
+        if not sandbox or not (keeper := self._keeper.path()):
+            return confined
+        variables = [f"{name}={value}" for name, value in command.environment.items()]
+        argv = ["env", *variables, *command.argv] if variables else command.argv
+        return replace(confined, keeper=(sandbox.kept(keeper, Path(command.folder)), argv))
 
 
 def _without_folder(output: bytes, folder: Path) -> bytes:
