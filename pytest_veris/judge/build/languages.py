@@ -113,7 +113,8 @@ class Language(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     def crash_in(self, stderr: str) -> str:
         """The uncaught exception or failed check that standard error reports, if any."""
         found = re.search(self.crash, stderr, re.MULTILINE) if self.crash else None
-        return next(filter(None, found.groups()), found[0]) if found else ""
+        said = next(filter(None, found.groups()), found[0]) if found else ""
+        return re.sub(r" *\n", " ", said)  # libstdc++ wraps its sentences
 
 
 class Languages:
