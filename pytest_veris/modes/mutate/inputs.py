@@ -70,6 +70,10 @@ class Inputs:
             self._jury.keep_time()
         return None
 
+    def again(self) -> tuple[Probe, None] | None:
+        """Where there are few valid inputs, they are soon all made, and not every mutant has met each."""
+        return (Random(next(self._numbers)).choice(self._kept).probe, None) if self._kept else None
+
     def keep(self, probe: Probe, shape: Shape | None) -> None:
         """A valid input, to vary in turn."""
         if shape and len(probe.text) <= SMALL:

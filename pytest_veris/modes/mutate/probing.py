@@ -67,7 +67,7 @@ class Probing:
         self._packs = [Pack(each, []) for each in originals[1:]]
         self._lock = threading.Lock()
         self._validating = self._running = 0.0
-        self.tried = self.valid = 0
+        self.tried = self.valid = self.rounds = 0
         self.proven: list[Probe] = []
         """Every pack meets these inputs, as one case often closes many holes."""
         self.leads: list[tuple[Mutant, Probe]] = []
@@ -116,8 +116,11 @@ class Probing:
             probes, behind.met = self.proven[behind.met :], len(self.proven)
             self._run(dict.fromkeys(probes, lambda: True), [behind], math.inf)
             return True
-        made = [self._inputs.make(origin) for _ in range(AT_ONCE[origin])]
-        self.tried += len(made)
+        count = AT_ONCE[origin] if any(pack.sweeper and pack.sweeper.works for pack in live) else 1
+        made = [self._inputs.make(origin) for _ in range(count)]
+        self.tried += sum(map(bool, made))
+        self.rounds += origin == "varied"
+        made = [each or self._inputs.again() for each in made]
         checks = {
             probe: functools.cache(functools.partial(self._validate, probe, x)) for probe, x in filter(None, made)
         }

@@ -26,7 +26,7 @@ FIRST_RUNS, FIRST_SECONDS = 12, 0.3
 """A mutant that passes about so many cases is worth a search. It meets the rest before it is reported."""
 FINISHING = 0.5
 MOST_SETBACKS, UNDECIDED_COST = 5, 3
-FEWEST_INPUTS = 100
+FEWEST_ROUNDS = 100
 LAST_PART = 0.12
 """Of the budget. It goes to the leads that are waiting."""
 HEAD_START = 4
@@ -129,7 +129,7 @@ class HoleSearch:
         if any(mutant.state in ("undecided", "survived") for each in trusted for mutant in each.mutants):
             return False
         is_busy = self.probing.doubts or any(duty.at_work for duty in self._duties if duty.concludes)
-        return not is_busy and (self.probing.tried >= FEWEST_INPUTS or not self.probing.has_work)
+        return not is_busy and (self.probing.rounds >= FEWEST_ROUNDS or not self.probing.has_work)
 
     def _screen(self) -> bool:
         if (mutants := _next(self._unbuilt)) and not (original := mutants[0].original).failure:
