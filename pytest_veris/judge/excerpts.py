@@ -1,7 +1,8 @@
 """Bounded parts of files: a small one whole, and of a large one the start, or the surroundings of a place."""
 
 import os
-from itertools import zip_longest
+import re
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from pytest_veris.files.cleaning import read_chunks
@@ -11,6 +12,7 @@ from pytest_veris.text import character_start
 WHOLE_BYTES, START_BYTES = 4000, 1000
 BYTES_BEFORE, BYTES_AFTER = 300, 700
 LINES_AFTER = 30
+LINE = re.compile(rb"(?=.)([^\n]*)\n?", re.DOTALL)
 
 
 def start_of(path: Path) -> Excerpt:
@@ -36,17 +38,21 @@ def around(path: Path, offset: int) -> Excerpt:
 
 
 def at_difference(answer: bytes, output: bytes, whole: int = WHOLE_BYTES) -> tuple[Excerpt, Excerpt]:
-    """Of two texts that have to be equal, with the first character that differs marked."""
+    """Of two texts that have to be equal. The first character that differs is marked, and each later line that does."""
     place = next((i for i, pair in enumerate(zip_longest(answer, output)) if pair[0] != pair[1]), len(answer))
     place = min(character_start(answer, place), character_start(output, place))
 
-    def marked(data: bytes) -> Excerpt:
+    def marked(data: bytes, other: bytes) -> Excerpt:
         start, end = (0, len(data)) if len(data) <= whole else _window(data, place)
         width = len(data[place : place + 4].decode(errors="surrogateescape")[:1].encode(errors="surrogateescape"))
+        lines, others = LINE.finditer(data, place, end), LINE.finditer(other, place)
+        pairs = ((found, next(others, None)) for found in lines)
+        later = [one.span(1) for one, two in islice(pairs, 1, None) if not two or not two[0].startswith(one[0])]
+        marks = tuple((left - start, right - start) for left, right in [(place, place + width), *later])
         line, is_mid_line = 1 + data.count(b"\n", 0, start), data[start - 1 : start] not in (b"", b"\n")
-        return Excerpt(data[start:end], len(data), start, line, is_mid_line, ((place - start, place - start + width),))
+        return Excerpt(data[start:end], len(data), start, line, is_mid_line, marks)
 
-    return marked(answer), marked(output)
+    return marked(answer, output), marked(output, answer)
 
 
 def _window(data: bytes, place: int) -> tuple[int, int]:

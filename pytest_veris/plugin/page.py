@@ -5,7 +5,7 @@ from typing import Any
 import pytest
 
 from pytest_veris.report.html.overview import overview
-from pytest_veris.report.html.views import Item
+from pytest_veris.report.html.views import ShownItem
 from pytest_veris.results.run import RunResult
 
 from .configuration import Configuration
@@ -33,7 +33,7 @@ class Page:
     def pytest_html_results_summary(self, prefix: list[str], session: pytest.Session) -> None:
         reruns = Reruns(session.config, self._configuration, self._run)
         items = [
-            Item(job.group, job.name, result := self._results.get(node), reruns.command(job) if result else ())
+            ShownItem(job.group, job.name, result := self._results.get(node), reruns.command(job) if result else ())
             for node, job in self._results.jobs.items()
         ]
         prefix.append(overview(self._run, self._configuration.settings.use, items, self._other_tests))

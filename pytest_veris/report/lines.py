@@ -29,6 +29,10 @@ class Line(NamedTuple):
     is_cut_after: bool = False
 
     @property
+    def is_marked_empty(self) -> bool:
+        return bool(self.marks) and self.data in (b"", b"\n")
+
+    @property
     def pieces(self) -> list[Piece]:
         pieces, position = [], 0
         for left, right in self.marks:
@@ -79,7 +83,7 @@ def is_kept(evidence: Evidence, part: str) -> bool:
         "input": (evidence.input_path, evidence.input),
         "expected": (evidence.answer_path, evidence.answer),
         "output": (evidence.output_path, evidence.output),
-        "stderr": (evidence.stderr_path, None),
+        "stderr": (evidence.stderr_path, Excerpt(evidence.stderr, len(evidence.stderr))),
     }[part]
     return bool(path or (excerpt and excerpt.is_whole))
 

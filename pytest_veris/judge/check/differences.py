@@ -95,7 +95,8 @@ def _lines_from(path: Path, index: int, column: int) -> tuple[Excerpt, list[Span
 
 def _start(excerpt: Excerpt, offset: int, column: int) -> int:
     """Of a long token or line, both sides look back equally far, though one excerpt may hold more."""
-    return max(0, offset + max(0, column - excerpts.BYTES_BEFORE) - excerpt.offset)
+    start = max(0, offset + max(0, column - excerpts.BYTES_BEFORE) - excerpt.offset)
+    return character_start(excerpt.data, start) if column > excerpts.BYTES_BEFORE else start
 
 
 def _differs(

@@ -12,7 +12,7 @@ from pytest_veris.results.run import RunResult
 from pytest_veris.results.solution import SolutionResult
 from pytest_veris.text import plural, some
 
-from .views import Item, View, Views
+from .views import ShownItem, View, Views
 
 
 class Headline(NamedTuple):
@@ -23,8 +23,12 @@ class Headline(NamedTuple):
     view: View | None = None
 
 
-def headline(run: RunResult, use: str, items: list[Item], packages: dict[str, list[Item]], views: Views) -> Headline:
+def headline(
+    run: RunResult, use: str, items: list[ShownItem], packages: dict[str, list[ShownItem]], views: Views
+) -> Headline:
     """It is green only if nothing failed."""
+    if not any(item.result for item in items):
+        return Headline("skip", "Nothing was judged")
     if run.graded:
         return _of_class(run.graded)
     own = [each for each in run.solutions if not each.name]
@@ -46,7 +50,7 @@ def headline(run: RunResult, use: str, items: list[Item], packages: dict[str, li
     return found
 
 
-def soundness(checks: list[Item]) -> Headline:
+def soundness(checks: list[ShownItem]) -> Headline:
     if failed := [item.name for item in checks if item.has_failed]:
         return Headline("fail", "not sound", [f"{len(failed):,} of {plural(len(checks), 'check')} failed"])
     warnings = sum(len(item.result.warnings) for item in checks if item.result)
@@ -88,7 +92,7 @@ def _of_solutions(solutions: list[SolutionResult]) -> Headline:
     return Headline(state, _share(accepted, len(solutions), "solution", "accepted"), facts)
 
 
-def _of_contest(run: RunResult, packages: dict[str, list[Item]]) -> Headline:
+def _of_contest(run: RunResult, packages: dict[str, list[ShownItem]]) -> Headline:
     problems = {data: group for data, group in contest.problems(run).items() if data != "?"}
     solved = sum(any(map(_is_accepted, group)) for group in problems.values())
     each = _of_solutions([each for each in run.solutions if not each.name])
@@ -112,7 +116,7 @@ def _of_scores(scores: Scores, solutions: list[SolutionResult]) -> Headline:
     return Headline(failing.state, text + f", and {plural(failures, 'run')} failed" * bool(failures), facts)
 
 
-def _of_packages(packages: dict[str, list[Item]]) -> Headline:
+def _of_packages(packages: dict[str, list[ShownItem]]) -> Headline:
     each = {name: soundness(checks) for name, checks in packages.items()}
     if len(each) == 1:
         ((name, found),) = each.items()
@@ -143,7 +147,7 @@ def _of_stress(solutions: list[SolutionResult], views: Views) -> Headline:
 def _of_holes(run: RunResult) -> Headline:
     holes, paths = sum(each.mutants.proved for each in run.holes), [some([each.path for each in run.holes])]
     if holes:
-        return Headline("fail", f"The tests have {plural(holes, 'hole')}: wrong programs pass every case", paths)
+        return Headline("fail", f"The tests have {plural(holes, 'hole')}", [*paths, "a wrong program passes them all"])
     if any(each.disagreements for each in run.holes):
         return Headline("fail", "Accepted solutions disagree on a valid input", paths)
     return Headline("pass" if run.holes else "skip", "No hole was proved", paths)

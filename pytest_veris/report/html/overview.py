@@ -1,5 +1,6 @@
 """The page: an overview, and the views that its links open."""
 
+import os
 from collections import Counter
 from functools import partial
 
@@ -17,10 +18,10 @@ from . import grids
 from .headline import Headline, culprit, headline, soundness
 from .panels import block
 from .rendering import render
-from .views import Item, View, Views
+from .views import ShownItem, View, Views
 
 
-def overview(run: RunResult, use: str, items: list[Item], other_tests: dict[str, bool]) -> str:
+def overview(run: RunResult, use: str, items: list[ShownItem], other_tests: dict[str, bool]) -> str:
     """`other_tests` are those that pytest-html's own table shows, with whether each failed."""
     views, checks = Views(run, items), _checks(run, use, items)
     top = headline(run, use, items, checks, views)
@@ -57,9 +58,9 @@ def overview(run: RunResult, use: str, items: list[Item], other_tests: dict[str,
     )
 
 
-def _checks(run: RunResult, use: str, items: list[Item]) -> dict[str, list[Item]]:
+def _checks(run: RunResult, use: str, items: list[ShownItem]) -> dict[str, list[ShownItem]]:
     """By package. One that cannot be read has no result of its own, but it has an item."""
-    found: dict[str, list[Item]] = {}
+    found: dict[str, list[ShownItem]] = {}
     solutions = {each.path for each in run.solutions if not each.name}
     for item in items if use in (options.SOLUTION, options.PACKAGE) else ():
         if item.group not in solutions:
@@ -68,7 +69,9 @@ def _checks(run: RunResult, use: str, items: list[Item]) -> dict[str, list[Item]
 
 
 def _proof(views: Views, found: Hole | Disagreement, input_path: str) -> View:
-    case = replace(found.result, name=input_path, evidence=replace(found.result.evidence, input_path=input_path))
+    case = replace(
+        found.result, name=os.path.basename(input_path), evidence=replace(found.result.evidence, input_path=input_path)
+    )
     if isinstance(found, Disagreement):
         return views.add_case(found.solutions[0], case)
     return views.add_case(f"{found.solution}:{found.line}", case, block(f"- {found.before}\n+ {found.after}"))

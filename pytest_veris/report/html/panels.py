@@ -12,12 +12,12 @@ from pytest_veris.report.clues import clue_lines
 from pytest_veris.report.diff import GUESSED, Row, absence, likeness, look_alike, near_difference, side_by_side
 from pytest_veris.report.lines import Line, Piece, extent, goes_on, lines_of, transcript_lines
 from pytest_veris.results.case import CaseResult, Excerpt, Verdict
-from pytest_veris.text import prose, quoted, size
+from pytest_veris.text import plural, prose, quoted, size
 
 Way = Callable[[str], str]
 """From the name of a part to HTML that says how to get all of it."""
 PLAIN_LINES = re.compile(rb"[ -~\n]*")
-ROWS_OF_LARGE = 40
+ROWS_OF_LARGE = 24
 
 
 def text(content: str) -> str:
@@ -98,12 +98,16 @@ def _side(row: Row, side: int) -> str:
 
 
 def _line(line: Line) -> str:
-    if line.marks and not line.data:
+    if line.is_marked_empty:
         return "<mark><em>empty line</em></mark>"
     return "…" * line.is_cut_before + "".join(map(_piece, line.pieces)) + "…" * line.is_cut_after
 
 
 def _piece(piece: Piece) -> str:
+    if piece == Piece(r"\n", True, True):
+        return "<mark><em>end of line</em></mark>"
+    if piece.is_marked and piece.text.isspace():
+        return f"<mark><em>{plural(len(piece.text), 'space')}</em></mark>"
     inner = f"<u>{piece.text}</u>" if piece.is_escape else escape(piece.text, quote=False)
     return f"<mark>{inner}</mark>" if piece.is_marked else inner
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from pytest_veris.results.figures import figure
 from pytest_veris.results.gradebook import plain
 from pytest_veris.text import plural, prose, seconds
 
@@ -30,7 +31,7 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: prose(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
     )
-    environment.filters |= {"seconds": seconds, "plural": plural, "plain": plain, "path": _breakable}
+    environment.filters |= {"seconds": seconds, "plural": plural, "plain": plain, "figure": figure, "path": _breakable}
     environment.globals["asset"] = functools.cache(lambda name: Markup((TEMPLATES / name).read_text("utf-8")))
     return environment
 

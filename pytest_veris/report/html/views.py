@@ -19,7 +19,7 @@ STATES = {"passed": "pass", "failed": "fail", "error": "fail", "skipped": "skip"
 MOST_PARTS = 10
 
 
-class Item(NamedTuple):
+class ShownItem(NamedTuple):
     group: str
     name: str
     result: ItemResult | None
@@ -43,7 +43,7 @@ class View(NamedTuple):
 
 
 class Views:
-    def __init__(self, run: RunResult, items: list[Item]) -> None:
+    def __init__(self, run: RunResult, items: list[ShownItem]) -> None:
         self._graded = run.graded
         self._students = {x.student.id: x.student.label for x in run.graded.book.grades} if run.graded else {}
         self._fragments: dict[str, int] = {}
@@ -88,7 +88,7 @@ class Views:
             body += _rerun(own or self._last_items.get(solution.path))
             self._add(owner, name, case.verdict, case, body, label if rivals and label != name else "", rivals)
 
-    def _add_item(self, item: Item, result: ItemResult) -> None:
+    def _add_item(self, item: ShownItem, result: ItemResult) -> None:
         if result.case and result.stress and (view := self.of(result.solution, result.case.name)):
             self._views[item.group, item.name] = view
             return
@@ -129,7 +129,7 @@ def _said(result: ItemResult) -> str:
     return paragraph("message", result.message) + block(result.details)
 
 
-def _rerun(item: Item | None) -> list[str]:
+def _rerun(item: ShownItem | None) -> list[str]:
     return (
         ['<p class="rerun">To run it again: <code>', *map(text, item.rerun), "</code></p>"]
         if item and item.rerun

@@ -28,10 +28,11 @@ def explain(result: ItemResult, style: Style) -> list[str]:
     case = result.case
     lines = [style.bold(visible(result.message))] if result.message else []
     lines += _ends(prose(result.details).splitlines(), DETAIL_LINES, style, head=DETAIL_LINES - 5)
-    return lines + explain_case(case, style, result.solution) if case else lines
+    return lines + explain_case(case, style, result.solution or None) if case else lines
 
 
-def explain_case(case: CaseResult, style: Style, solution: str = "") -> list[str]:
+def explain_case(case: CaseResult, style: Style, solution: str | None = "") -> list[str]:
+    """`solution` is None for a case that `veris show` does not know."""
     first, *rest = prose(case.message).splitlines() or [LOOKS[case.verdict].title]
     figures = style.dim(f"({seconds(case.time_taken)}, {size(case.memory)})") if case.memory else ""
     lines = [f"{style.badge(case.verdict)}  {style.bold(style.clip(first, 4 * style.width))}  {figures}".rstrip()]
@@ -62,12 +63,14 @@ def diff_lines(answer: Excerpt, output: Excerpt, style: Style, answer_path: str 
     return [(pad(left, width + 2) + right).rstrip() for left, right in pairs]
 
 
-def _sections(case: CaseResult, solution: str, style: Style) -> Iterator[list[str]]:
+def _sections(case: CaseResult, solution: str | None, style: Style) -> Iterator[list[str]]:
     evidence, answer, output = case.evidence, case.evidence.answer, case.evidence.output
 
     def way(part: str) -> list[str]:
         name = shlex.quote(quoted(f"{solution}::" * bool(solution) + case.name))
-        return [style.dim(f"  For all of it: veris show {name} {part}")] * is_kept(evidence, part)
+        return [style.dim(f"  For all of it: veris show {name} {part}")] * (
+            solution is not None and is_kept(evidence, part)
+        )
 
     if evidence.input:
         yield _start("input", evidence.input, way, style)
@@ -83,7 +86,11 @@ def _sections(case: CaseResult, solution: str, style: Style) -> Iterator[list[st
         yield _start("output", output, way, style)
     if evidence.stderr.strip():
         lines = [f"  {style.clip(line, style.width - 2)}" for line in prose(evidence.stderr).strip().splitlines()]
-        yield [_title("stderr", "", style), *_ends(lines, STDERR_LINES, style)]
+        yield [
+            _title("stderr", "", style),
+            *_ends(lines, STDERR_LINES, style),
+            *way("stderr") * (len(lines) > STDERR_LINES),
+        ]
 
 
 def _title(name: str, note: str, style: Style) -> str:
@@ -139,7 +146,8 @@ def _render(line: Line, digits: int, width: int, verdict: Verdict, style: Style)
 def _fit(line: Line, width: int, style: Style) -> list[Piece]:
     """The part of the line that fits, with its first mark in view."""
     dots = style.symbol("…", "...")
-    pieces = [piece if piece.text else Piece(" " if line.data else "(empty line)", True) for piece in line.pieces]
+    pieces = [piece if piece.text else Piece(" ", True) for piece in line.pieces]
+    pieces = [Piece("(empty line)", True)] if line.is_marked_empty else pieces
     first = next((place for place, piece in enumerate(pieces) if piece.is_marked), 0)
     lead = "".join(piece.text for piece in pieces[:first])
     if width_of("".join(piece.text for piece in pieces)) > width and len(lead) > width // 3:
