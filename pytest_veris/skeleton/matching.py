@@ -1,6 +1,7 @@
 """The one comparison that decides a test."""
 
 import unicodedata
+from itertools import zip_longest
 
 import regex
 
@@ -35,11 +36,22 @@ def mismatch(check: SkeletonTest, output: str) -> str | None:
         wanted, got = _forgiven(check, text), _forgiven(check, output)
         hit, verb = (got == wanted, "be exactly") if check.exact_match else (wanted in got, "hold")
         subject = repr(text)
+        if check.exact_match and not hit and not check.negate_match and len(subject) > 40 and "\n" in wanted.strip():
+            return _first_wrong_line(wanted, got)
         if check.exact_match and not hit and got.split() == wanted.split():
             remark = f", but is {_short(repr(output))}: only the whitespace differs"
     if hit != check.negate_match:
         return None
     return f"the output should {'not ' * check.negate_match}{verb} {_short(subject)}{remark}"
+
+
+def _first_wrong_line(wanted: str, got: str) -> str:
+    """Two long quotations would be cut before they differ."""
+    pairs = enumerate(zip_longest(wanted.splitlines(True), got.splitlines(True)), 1)
+    number, (one, other) = next(each for each in pairs if each[1][0] != each[1][1])
+    should = f"should be exactly {_short(repr(one))}" if one else "should not be there"
+    remark = ": only the whitespace differs" * (got.split() == wanted.split())
+    return f"line {number} of the output {should}, but is {_short(repr(other)) if other else 'missing'}{remark}"
 
 
 def _short(text: str) -> str:
