@@ -119,7 +119,7 @@ class Terminal:
             return
         if report.failed and result.outcome != "passed":
             report.longrepr = Failure(result, self._style)  # type: ignore[assignment]
-        if self._foretells and result.case:
+        if self._foretells and result.case and result.solution in self._mode.solutions:  # a package has none there
             self._foretell(self._mode.solutions[result.solution], result.case)
         if self._is_drawing:
             self._advance()
