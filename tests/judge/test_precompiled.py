@@ -1,5 +1,6 @@
 """A precompiled header changes nothing but the time."""
 
+import os
 import platform
 import random
 import time
@@ -9,6 +10,7 @@ import pytest
 from pytest_veris.judge.build.precompiled import making, planning
 from pytest_veris.judge.build.precompiled.opening import openings
 from pytest_veris.judge.build.precompiled.pragmas import replay
+from pytest_veris.judge.run import Limits
 
 needs = pytest.mark.needs
 
@@ -196,6 +198,10 @@ def test_java_is_the_same_with_its_classes_archived(bench):
     program = bench.build("A.java", code % 2)
     assert "SharedArchiveFile" in program.build.commands[-1]
     assert (program.build.output, bench.judge(program, answer="2").verdict) == ("", "AC")
+    [archive] = [word.partition("=")[2] for word in program.argv(Limits()) if word.endswith("jdk.jsa")]
+    os.rename(archive, f"{archive}.away")  # the JVM must not say so on standard output
+    assert bench.judge(program, answer="2").verdict == "AC"
+    os.rename(f"{archive}.away", archive)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,9 @@ from pytest_veris.judge.run import Runner
 from .compilation import Compilation
 from .dependencies import Dependencies
 from .instances import Instances
+from .languages import fill
 from .precompiled.planning import Precompiled
+from .precompiled.recipes import look_up, recipes
 from .program import Layout, Program, Source
 from .projects import build_project, manifest_of
 from .staging import Staged
@@ -141,7 +143,7 @@ class _Building:
                     return self._build(hidden)
             compilation.listing.read.update(hidden)
             dependencies, layout = compilation.dependencies(), compilation.layout()
-            state = dependencies.digest(staged.origin)
+            state = dependencies.digest(staged.origin, is_fresh=True)
             if dependencies.changed_between(start_ns, time.time_ns()) or self._was_overtaken():
                 return None
             if not succeeded or ("{class}" in language.run and not layout.main_class):
@@ -186,6 +188,15 @@ class _Building:
         brought = (name for name in staged.own if source.brings_files and name not in staged.sources)
         working_files = {name: staged.files[name] for name in brought if not language.is_code(Path(name))}
         instances = Instances(entry or staged.origin, self._cache)
-        program = Program(source, build, instances, record.layout, self._steps.values, working_files)
+        values = self._steps.values | {"run_flags": self._precompiled_run_flags()}
+        program = Program(source, build, instances, record.layout, values, working_files)
         program.grounds = lambda: dependencies.places(staged.origin)
         return program
+
+    def _precompiled_run_flags(self) -> list[str]:
+        language, steps = self._source.language, self._steps
+        if language.precompiled_run_flags and not self._source.is_untrusted:  # a sandbox does not show the archive
+            for recipe, _ in recipes(language, self._staged, steps.toolchain, steps.flags, is_confined=False):
+                if prelude := look_up(self._tools.precompiled.cache, recipe).prelude:
+                    return fill(language.precompiled_run_flags, {"build": str(prelude.home)})
+        return []

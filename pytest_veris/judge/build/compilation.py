@@ -11,7 +11,7 @@ from pathlib import Path
 from pytest_veris.files.scratch import remove
 
 from . import jvm
-from .dependencies import SHARED_HEADERS, TESTED_HEADER, Dependencies, Reads, State
+from .dependencies import SHARED_HEADERS, TESTED_HEADER, Dependencies, Reads, State, located
 from .languages import NEEDS, RULES, fill
 from .precompiled.recipes import recipes
 from .precompiled.shortcut import Shortcut, find_shortcut
@@ -129,7 +129,7 @@ class Compilation:
             self._steps.commands.pop()
             return None
         self.output, self._known = output, shortcut.prelude.dependencies.files
-        self.listing.read.update(os.path.join(self._staged.origin, name) for name in self._known)
+        self.listing.read.update(located(self._staged.origin, name) for name in self._known)
         return succeeded
 
     def _list_each_source(self) -> None:
@@ -206,12 +206,11 @@ class Compilation:
     def _outside(self, names: Iterable[str]) -> list[str]:
         """Those that are the user's or the system's, as absolute paths."""
         cache = f"{self._tools.cache.root}{os.sep}"
-        paths = (name for name in names if os.path.isabs(name) or not os.path.lexists(self._home / name))
-        return [
-            os.path.join(self._staged.origin, path)
-            for path in paths
-            if not os.path.normpath(path).startswith(cache) and (os.path.isabs(path) or not self._is_apart)
-        ]
+        paths = (name for name in names if os.path.isabs(name) or not (self._is_apart or self._has(name)))
+        return [located(self._staged.origin, path) for path in paths if not os.path.normpath(path).startswith(cache)]
+
+    def _has(self, name: str) -> bool:
+        return os.path.lexists(self._home / name)
 
     def _relative(self, path: str) -> str:
         """What was found through the source's folder is named from there, so a copy elsewhere can share the build."""

@@ -81,8 +81,8 @@ class Dependencies(msgspec.Struct, frozen=True):
         known: Mapping[str, State] = {},
     ) -> "Dependencies":
         """`sought` are further names whose coming would matter."""
-        files = {name: _state(os.path.join(origin, name), known.get(name)) for name in sorted(names)}
-        parts = {part.lower() for name in (*files, *sought) for part in re.split(r"[/\\]", name)}
+        files = {name: _state(located(origin, name), known.get(name)) for name in sorted(names)}
+        parts = set("/".join((*files, *sought)).lower().replace("\\", "/").split("/"))
         stems, own_suffixes = map(set, zip(("", ""), *map(os.path.splitext, parts), strict=True))
         return cls(files, sorted(set(folders)), stems, own_suffixes | set(suffixes), sorted(variables))
 
@@ -93,9 +93,9 @@ class Dependencies(msgspec.Struct, frozen=True):
     def dumps(self) -> bytes:
         return json.dumps(msgspec.to_builtins(self)).encode()
 
-    def digest(self, origin: Path) -> str:
-        """Of their state now."""
-        contents = [(name, _state(os.path.join(origin, name), old)[1]) for name, old in self.files.items()]
+    def digest(self, origin: Path, is_fresh: bool = False) -> str:
+        """Of their state now. `is_fresh` says that the files were looked at just now."""
+        contents = [(x, (old if is_fresh else _state(located(origin, x), old))[1]) for x, old in self.files.items()]
         rivals = [(folder, sorted(self._rivals(os.path.join(origin, folder)))) for folder in self.folders]
         return digest(contents, rivals, [os.environ.get(name) for name in self.variables])
 
@@ -103,7 +103,7 @@ class Dependencies(msgspec.Struct, frozen=True):
         return any(start_ns <= time <= end_ns for stamp, _ in self.files.values() for time in stamp[:2])
 
     def existing(self, origin: Path) -> list[str]:
-        return [os.path.normpath(os.path.join(origin, name)) for name, (stamp, _) in self.files.items() if stamp]
+        return [os.path.normpath(located(origin, name)) for name, (stamp, _) in self.files.items() if stamp]
 
     def places(self, origin: Path) -> Iterator[str]:
         """The files and folders that `digest` looks at, whether they exist or not."""
@@ -125,12 +125,18 @@ class Dependencies(msgspec.Struct, frozen=True):
                         yield from (f"{name}/{each}" for each in self._rivals(path, depth + 1))
 
 
+def located(origin: Path, name: str) -> str:
+    """Quicker than `os.path.join`, for the hundreds of system headers."""
+    return name if name.startswith("/") else os.path.join(origin, name)
+
+
 def stamp(path: str | Path) -> Stamp:
     """Changes when the file does. Empty if there is no such file."""
-    with suppress(OSError, ValueError):
-        if S_ISREG((status := os.stat(path)).st_mode):
-            return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
-    return ()
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return ()
+    return (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino) if S_ISREG(status.st_mode) else ()
 
 
 def _state(path: str, old: State | None) -> State:

@@ -25,6 +25,7 @@ RULES, NEEDS = "veris.d", "veris.needs"
 """The files in which a command lists what it read."""
 GOES_WITH: dict[str, dict[str, object]] = {
     "compile": {"dependencies": "", "reads": "", "in_place": False, "project": "", "reaches_out": "", "precompile": ""},
+    "run": {"precompiled_run_flags": ""},
     "debug_flags": {"debug_choices": []},
 }
 """A table that replaces one of these keys does not inherit those that describe the old value."""
@@ -54,6 +55,7 @@ class Language(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     prelude: str = ""
     precompile: str = ""
     precompiled_flags: str = ""
+    precompiled_run_flags: str = ""
     flags: str = ""
     extra_flags: str = ""
     debug_flags: str = ""
@@ -75,7 +77,8 @@ class Language(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     hints: dict[str, str] = {}
 
     def __post_init__(self) -> None:
-        for template in (*self.commands(), self.precompiled_flags, *self.environment.values()):
+        precompiled = self.precompiled_flags, self.precompiled_run_flags
+        for template in (*self.commands(), *precompiled, *self.environment.values()):
             for _, name, _, _ in string.Formatter().parse(template):
                 if name is not None and name not in PLACEHOLDERS:
                     raise ValueError(f"unknown placeholder {{{name}}}; known: {', '.join(sorted(PLACEHOLDERS))}")

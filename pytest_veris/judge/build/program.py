@@ -152,5 +152,6 @@ class Program:
             "stack_kib": str(stack * 9 // 10 // 1024),  # a runtime needs some of the stack for itself
         }
         language = self.language
-        run_flags = shlex.split(f"{language.run_flags} {language.debug_run_flags if self.source.debug else ''}")
+        own = shlex.split(f"{language.run_flags} {language.debug_run_flags if self.source.debug else ''}")
+        run_flags = [*self._values.get("run_flags", []), *own]
         return fill(language.run, {**self._values, **self._layout.values(top), **sizes, "run_flags": run_flags})

@@ -79,7 +79,7 @@ class _Making:
         """Whether a build that uses the result is the same as one that does not."""
         recipe = self._recipe
         if not recipe.is_header:
-            return self._compile(recipe.main)
+            return all(self._compile(recipe.main, command=line) for line in recipe.command.splitlines())
         text = self._preprocessed(recipe.main, "-w", *TELLTALES)
         self._listing.add_rules(os.fsdecode((self.home / RULES).read_bytes()), self.home)  # none if a header is missing
         if text is None or _varies(text, recipe.main) or (sequel := pragmas.replay(text)) is None:
@@ -120,11 +120,11 @@ class _Making:
         result.unlink(missing_ok=True)
         return text
 
-    def _compile(self, name: str, *flags: str) -> bool:
+    def _compile(self, name: str, *flags: str, command: str = "") -> bool:
         """A header has to compile in silence, as a build that uses it would not repeat the warnings."""
         recipe = self._recipe
         values = {"tool": recipe.toolchain.tool, "support": str(SUPPORT), "origin": recipe.origin, "main": name}
-        argv = fill(recipe.command, {**values, "flags": [*flags, *recipe.flags]})
+        argv = fill(command or recipe.command, {**values, "flags": [*flags, *recipe.flags]})
         search = {variable: os.pathsep.join(entries) for variable, entries in recipe.search.items()}
         run = self._runner.run(Command(argv=argv, folder=self.home, limits=LIMITS, environment=search))
         self._was_disturbed |= run.status < 0 and not run.stopped_by
