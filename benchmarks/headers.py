@@ -18,7 +18,7 @@ import psutil
 
 from pytest_veris.judge.build import Source
 from pytest_veris.judge.build.flags import Flags
-from pytest_veris.judge.build.precompiled.opening import openings
+from pytest_veris.judge.build.precompiled import making
 from pytest_veris.judge.build.precompiled.recipes import look_up, recipes
 from pytest_veris.judge.build.program import BINARY
 from pytest_veris.judge.build.staging import Staged
@@ -26,13 +26,11 @@ from pytest_veris.judge.environment import Environment
 
 
 def sample(folder, count):
-    """Evenly from the subfolders. Those with the same opening come together, as the cache keeps few headers."""
+    """Evenly from the subfolders."""
     paths = sorted(path for path in folder.rglob("*.cpp") if path.is_file() and b"main" in path.read_bytes())
     random.Random(1).shuffle(paths)
-    turns, groups = defaultdict(itertools.count), defaultdict(list)
-    for path in sorted(paths, key=lambda path: next(turns[path.relative_to(folder).parts[0]]))[:count]:
-        groups[tuple(each.header for each in openings(path.read_bytes()))[-1:]].append(path)
-    return [path for group in groups.values() for path in group]
+    turns = defaultdict(itertools.count)
+    return sorted(paths, key=lambda path: next(turns[path.relative_to(folder).parts[0]]))[:count]
 
 
 def cpu():
@@ -81,6 +79,7 @@ def main():
     parser.add_argument("--seconds", type=float, default=float("inf"), help="start no source after this long")
     parser.add_argument("--flags", default="")
     args = parser.parse_args()
+    making.MAX_HEADERS = 30  # so that few are made twice
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["VERIS_CACHE"] = scratch
         (table := Path(scratch, "plain.toml")).write_text('[cpp]\nprecompile = ""')
