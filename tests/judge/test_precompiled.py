@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from pytest_veris.judge.build import Source
 from pytest_veris.judge.build.precompiled import making, planning
 from pytest_veris.judge.build.precompiled.opening import openings
 from pytest_veris.judge.build.precompiled.pragmas import replay
@@ -174,10 +175,26 @@ def test_only_openings_that_recur_are_made(benches, monkeypatch):
         edit(bench, f"#include {rest}\n")
     assert prepare(bench) == ["#include <cfloat>\n", "#include <climits>\n"]
     monkeypatch.setattr(making, "MAX_HEADERS", 2)
-    monkeypatch.setattr(planning, "FIRST_PATIENCE", 2)
+    monkeypatch.setattr(planning, "PATIENCE", 2)
     bench = benches()
     assert [uses_header(edit(bench, "#include <cstdarg>\n")) for _ in range(4)] == [False, False, True, True]
     assert len(list(bench.environment.cache.root.rglob("*.gch"))) == 2
+
+
+@needs("g++")
+def test_queued_builds_share_one_at_once_unless_they_are_cached(benches):
+    def build_all(header, bodies):
+        bench = benches()
+        cpp = bench.environment.languages.named("cpp")
+        paths = [bench.write(f"{n}.cpp", f"#include <{header}>\nint {body};") for n, body in enumerate(bodies)]
+        sources = [Source(path=path, language=cpp) for path in paths]
+        for source in sources:
+            bench.environment.builder.expect(source, jobs=1)
+        return [uses_header(bench.environment.builder.build(source)) for source in sources]
+
+    assert build_all("climits", "ab") == [False, False]
+    assert build_all("climits", "xbc") == [False, False, False]
+    assert build_all("cfloat", "abc") == [True, True, True]
 
 
 @needs("g++")

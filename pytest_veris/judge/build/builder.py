@@ -6,13 +6,13 @@ import json
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from pytest_veris.errors import JudgeError, unreadable
+from pytest_veris.errors import JudgeError, SetupError, unreadable
 from pytest_veris.files.cache import OWN_PREFIX, Cache, digest
 from pytest_veris.files.scratch import Scratch
 from pytest_veris.judge.run import Runner
@@ -21,8 +21,9 @@ from .compilation import Compilation
 from .dependencies import Dependencies
 from .instances import Instances
 from .languages import fill
-from .precompiled.planning import Precompiled
+from .precompiled.planning import Missed, Precompiled
 from .precompiled.recipes import look_up, recipes
+from .precompiled.shortcut import find_shortcut
 from .program import Layout, Program, Source
 from .projects import build_project, manifest_of
 from .staging import Staged
@@ -69,6 +70,17 @@ class Builder:
                     return program
             raise JudgeError(f"the files of {source.path.name} kept changing while it was built")
 
+    def expect(self, source: Source, jobs: int) -> None:
+        """Say that a build is queued, so that several can share a precompiled header."""
+
+        def missed() -> Missed:
+            with suppress(SetupError, JudgeError, OSError):  # its own build will say so
+                return _Building(self._tools, source, self._tools.confines(source)).missed()
+            return []
+
+        if source.language.precompile:
+            self.precompiled.expect(source, missed, jobs)
+
     def check(self, source: Source) -> None:
         """Raise the SetupError that a build would, without waiting for one."""
         with _translated_errors(source):
@@ -113,6 +125,16 @@ class _Building:
 
     def program(self) -> Program | None:
         """None if a file was saved while the compiler may have been reading it."""
+        return self._cached() or self._build()
+
+    def missed(self) -> Missed:
+        """What could be prepared for it, if it has to be built."""
+        candidates = recipes(
+            self._source.language, self._staged, self._steps.toolchain, self._steps.flags, self._is_apart
+        )
+        return [] if self._cached() else find_shortcut(self._tools.precompiled, candidates, self._staged)[1]
+
+    def _cached(self) -> Program | None:
         # What a source needs is known only once it is built, so its key leads to that list, and both to the build.
         for key in (self._key_here, self._key):
             if listed := self._cache.read(key):
@@ -120,7 +142,7 @@ class _Building:
                 state = dependencies.digest(self._staged.origin)
                 if entry := self._cache.find(digest(key, state)):
                     return self._built(entry, dependencies, state, cached=True)
-        return self._build()
+        return None
 
     def _build(self, hidden: Sequence[str] = ()) -> Program | None:
         staged, language = self._staged, self._source.language

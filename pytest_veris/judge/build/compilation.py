@@ -111,7 +111,7 @@ class Compilation:
             last += listing_flags
         candidates = list(recipes(language, self._staged, steps.toolchain, flags, self._is_apart))
         shortcut, missed = find_shortcut(tools.precompiled, candidates, self._staged)
-        if tools.precompiled.make_now(missed):
+        if tools.precompiled.make_now(self._source, missed, has_other=bool(shortcut)):
             shortcut, missed = find_shortcut(tools.precompiled, candidates, self._staged)
         succeeded = self._compile_with(shortcut, last) if shortcut else None
         if succeeded is None:

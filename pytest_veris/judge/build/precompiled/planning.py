@@ -1,26 +1,31 @@
 """Deciding what is worth preparing.
 
 A header takes as long as two builds, and 100 MB or more. So it is made after the run, by a process that nobody waits
-for, and only if it is likely to be used. A run that keeps meeting the same opening makes it at once.
+for, and only if it is likely to be used. A run makes one at once if that will shorten it.
 """
 
+import functools
 import pickle
 import subprocess
 import sys
 import tempfile
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from pytest_veris.files.cache import Cache, digest
+from pytest_veris.judge.build.program import Source
 from pytest_veris.judge.run import Runner
 
 from .recipes import Lookup, Recipe
 
 QUICK_SECONDS = 0.25
 """A build that takes less CPU time has little to gain."""
-FIRST_PATIENCE = 5
+BUILDS_PER_JOB = 2
+"""So many have to wait for a header, as the other jobs go on building without it while it is made."""
+PATIENCE = 8
+"""Where builds are not announced, so many have to have missed it. That doubles with every header."""
 MAX_WANTED, MAX_REMEMBERED = 2, 1000
 SEEN = digest("openings")
 
@@ -34,7 +39,13 @@ class Precompiled:
         self._lock = threading.Lock()
         self._builds: list[tuple[Missed, bool]] = []
         self._counts: Counter[str] = Counter()
-        self._patience = FIRST_PATIENCE
+        self._patience, self._jobs = PATIENCE, 1
+        self._waiting: dict[int, Callable[[], Missed]] = {}
+        self._begun: set[str] = set()
+
+    def expect(self, source: Source, missed: Callable[[], Missed], jobs: int) -> None:
+        """`missed` is asked only if some build misses a header."""
+        self._waiting[id(source)], self._jobs = functools.cache(missed), jobs
 
     def note(self, missed: Missed, seconds: float, is_edited: bool) -> None:
         """`is_edited` says that the source may be one that the user is working on."""
@@ -43,22 +54,32 @@ class Precompiled:
                 self._builds.append((missed, is_edited))
                 self._counts.update(lookup.wanted for _, lookup in missed)
 
-    def make_now(self, missed: Missed) -> bool:
-        """Make what enough builds of this run have missed, if anything. Each time, that takes twice as many."""
+    def make_now(self, source: Source, missed: Missed, has_other: bool) -> bool:
+        """Make what enough builds of this run need, if anything. To improve on another header takes more."""
         with self._lock:
-            due = next((recipe for recipe, lookup in missed if self._counts[lookup.wanted] >= self._patience), None)
-            if not due or not self.cache.is_lasting:
+            self._waiting.pop(id(source), None)
+            if not missed or not self.cache.is_lasting:
                 return False
-            self._patience *= 2
-            for _, lookup in missed:
-                del self._counts[lookup.wanted]
+            times, waiting = 4 if has_other else 1, list(self._waiting.values())
+            enough = times * BUILDS_PER_JOB * self._jobs
+            coming = Counter(lookup.wanted for each in waiting if len(waiting) >= enough for _, lookup in each())
+            for recipe, lookup in missed:
+                if lookup.wanted in self._begun:
+                    return False
+                if coming[lookup.wanted] >= enough or self._counts[lookup.wanted] >= times * self._patience:
+                    due = recipe
+                    self._begun.add(lookup.wanted)
+                    self._patience *= 2
+                    break
+            else:
+                return False
         self.make(due)
         return True
 
     def make(self, recipe: Recipe) -> None:
         from .making import make
 
-        make(self.cache, self._runner, recipe, "precompiling-now")
+        make(self.cache, self._runner, recipe, f"precompiling-{recipe.key()[0]}")
 
     def wanted(self) -> list[Recipe]:
         """What was missed twice, in this run or in earlier ones, and the opening of a source that was built alone."""
@@ -69,6 +90,8 @@ class Precompiled:
         for missed, is_edited in self._builds:
             is_alone = is_edited and len(headers) == 1 and not missed[0][1].is_outdated
             for recipe, lookup in missed:
+                if lookup.wanted in self._begun:
+                    break
                 if is_alone or times[lookup.wanted] > 1 or not recipe.is_header:
                     chosen[lookup.wanted] = recipe
                     break
