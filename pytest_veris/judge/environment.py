@@ -60,12 +60,16 @@ class Environment:
 
     def build_ahead(self, key: str) -> None:
         """Start the builds that the last run with this key asked for."""
-        self._head_start.begin(key, lambda source: self.scheduler.submit(self.builder.build, source))
+        self._head_start.begin(key, self._queue)
 
     def build(self, source: Source) -> Future[Program]:
         """Start a build. Tasks that are submitted later may wait for it."""
         begun = None if self.sandbox else self._head_start.take(source)
-        return begun or self.scheduler.submit(self.builder.build, source)
+        return begun or self._queue(source)
+
+    def _queue(self, source: Source) -> Future[Program]:
+        self.builder.expect(source, self.scheduler.jobs)
+        return self.scheduler.submit(self.builder.build, source)
 
     def command(
         self,
