@@ -6,6 +6,7 @@ SEARCHING = (STRESS, HOLES)
 ANY = (SOLUTION, PACKAGE, *SEARCHING, CLASS)
 BUILDING = (SOLUTION, PACKAGE, *SEARCHING)
 JUDGING = (SOLUTION, *SEARCHING)
+PROTOCOLS = "kattis|testlib|cms|cms-fifo|sio2|codejam|atcoder"
 STARTERS = ("skeleton", "submissions", "generator", "package", "solution", "command", "data")
 """Any of these makes the run one of ours."""
 LAST_SETTINGS = "veris/settings"
@@ -54,7 +55,7 @@ OPTIONS = (
     Option("tool_accepts", "WORDS", (SOLUTION,), "what the tool prints only for a right solution; 0 for exit code 0"),
     Option("objective", "max|min", (SOLUTION,), "whether a higher or a lower score is better"),
     Option("seeds", "N", (SOLUTION,), "with an objective, how many inputs to generate (default: 100)"),
-    Option("protocol", "kattis|testlib|cms|cms-fifo|sio2|codejam", JUDGING, "how a checker or interactor is called"),
+    Option("protocol", PROTOCOLS, JUDGING, "how a checker or interactor is called"),
     Option("passes", "N", JUDGING, "how often a multi-pass problem runs the solution on each case"),
     Option("grader", "PATH", JUDGING, "a file to build together with the solution", repeats=True),
     Option("input_file", "FILE", JUDGING, "the file that the solution reads, in place of standard input"),

@@ -10,7 +10,7 @@ from pytest_veris.judge.environment import Environment
 from .programs import ProgramChecker
 from .protocols import CONVENTIONS, CheckerProtocol
 
-NAMED_BY_USERS = ("kattis", "testlib", "cms", "cms-fifo", "sio2", "codejam")
+NAMED_BY_USERS = ("kattis", "testlib", "cms", "cms-fifo", "sio2", "codejam", "atcoder")
 DEFINES_CHECK = re.compile(rb"^def\s+check\s*\(", re.MULTILINE)
 LACKS_TESTLIB = re.compile(r"testlib\.h'?:? (?:No such file|file not found)")
 # What the copies that speak another protocol have, and what makes a stock one renumber its exit codes.
@@ -42,4 +42,4 @@ def _evident_protocol(program: Program) -> CheckerProtocol | None:
     headers = [Path(file) for file in program.build.files if Path(file).name == "testlib.h"]
     if headers and not RENUMBERING.search(text) and not PATCHED_TESTLIB.search(headers[0].read_bytes()):
         return CheckerProtocol.TESTLIB
-    return None
+    return CheckerProtocol.ATCODER if main.stem == "vis" and b'"Score = ' in text else None

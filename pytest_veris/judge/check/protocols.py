@@ -37,6 +37,8 @@ class CheckerProtocol(StrEnum):
     SIO2 = "sio2"
     CODE_JAM = "codejam"
     """An interactor that is given no files, and exits with 0 or 1."""
+    ATCODER = "atcoder"
+    """The `vis` of a heuristic contest, which prints `Score = 123`."""
     FUNCTION = "function"
     """A Python `check(input, output, answer)`. Its caller answers as a CMS checker does."""
     DMOJ = "dmoj"
@@ -122,6 +124,12 @@ def _code_jam(reply: Reply) -> Decision | None:
     return Decision(Verdict.WA if reply.status else Verdict.AC, reply.stderr)
 
 
+def _atcoder(reply: Reply) -> Decision | None:
+    if reply.case.checker_scores != "objective":
+        raise JudgeError("an AtCoder checker gives only a score, so it needs --veris-objective=max or min")
+    return None if reply.status else printed_score(f"{reply.printed}\n{reply.stderr}")
+
+
 def _function(reply: Reply) -> Decision | None:
     if reply.case.checker_scores == "objective" and not reply.status:
         verdict = Verdict.WA if reply.printed == "False" else Verdict.AC
@@ -160,6 +168,7 @@ CONVENTIONS = {
     CheckerProtocol.CMS_FIFO: Convention(_cms, None, ""),
     CheckerProtocol.SIO2: Convention(_sio2, "input output answer"),
     CheckerProtocol.CODE_JAM: Convention(_code_jam, None, ""),
+    CheckerProtocol.ATCODER: Convention(_atcoder, "input output"),
     CheckerProtocol.FUNCTION: Convention(_function, "input answer output", caller="call_check.py"),
     CheckerProtocol.DMOJ: Convention(_dmoj, "input output answer", "input answer"),
     CheckerProtocol.DMOJ_TESTLIB: Convention(_dmoj, "input output answer", "input output answer"),
