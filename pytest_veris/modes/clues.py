@@ -12,6 +12,7 @@ from pytest_veris.errors import JudgeError, SetupError
 from pytest_veris.files.cleaning import cleaned
 from pytest_veris.judge.check import NoChecker
 from pytest_veris.judge.evaluator import Evaluator
+from pytest_veris.judge.verdicts import DEBUG_COST
 from pytest_veris.problem.cases import Case
 from pytest_veris.results.case import CaseResult, Verdict
 from pytest_veris.results.clues import Clues, FailingTest
@@ -28,7 +29,9 @@ def with_clues(result: CaseResult, case: Case, evaluator: Evaluator, others: lis
         if result.verdict is Verdict.TLE and source.debug:
             from pytest_veris.judge.profiling import profile
 
-            return replace(result, clues=Clues(profile=profile(judge, source, case)))
+            found = profile(judge, source, case)
+            is_settled = found and result.hint == DEBUG_COST  # the profile has run it without the debug checks
+            return replace(result, clues=Clues(profile=found), hint="" if is_settled else result.hint)
         is_quick = result.verdict in (Verdict.WA, Verdict.RE) and result.elapsed < LONGEST_RUN
         if is_quick and not judge.interactor and judge.problem.passes == 1:
             return replace(result, clues=Clues(test=_failing_test(result.crash, case, evaluator, others)))

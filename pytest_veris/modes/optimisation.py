@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
 from pytest_veris.formats.reading import read_problem
-from pytest_veris.formats.request import Request
+from pytest_veris.formats.request import NoCasesError, Request
 from pytest_veris.judge.check import NoChecker
 from pytest_veris.problem.cases import Case, Code, Group, Recipe
 from pytest_veris.problem.model import Problem
@@ -35,7 +35,7 @@ def _inputs(context: Context, request: Request) -> Problem:
     if not settings.generator:
         if settings.seeds or settings.seed is not None or settings.generator_args:
             raise SetupError("Seeds are for a generator. Name it with --veris-generator=PATH.")
-        return read_problem(replace(request, needs_answers=False))
+        return _read(replace(request, needs_answers=False))
     if request.was_named:
         raise SetupError("The inputs come from --veris-data or from --veris-generator. Drop one.")
     generator = Code(settings.generator, context.environment.languages.of(settings.generator).name)
@@ -50,3 +50,13 @@ def _inputs(context: Context, request: Request) -> Problem:
     ]
     chosen = tuple(case for case in cases if request.selects(case.name))
     return Problem(root=request.path, comparison=NoChecker(), data=Group(children=chosen))
+
+
+def _read(request: Request) -> Problem:
+    """A folder that is named may hold nothing but inputs, as AtCoder's `in` does with 0000.txt."""
+    try:
+        return read_problem(request)
+    except NoCasesError:
+        if not request.was_named or request.patterns or not any(request.path.glob("*.txt")):
+            raise
+        return read_problem(replace(request, patterns=("*.txt", "*.ans"), memory={}))

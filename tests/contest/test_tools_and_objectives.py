@@ -171,6 +171,25 @@ def test_scores_are_exact_and_the_best_are_kept(project, monkeypatch):
     assert later["standings"][0]["relative"] == pytest.approx(2 / 3)
 
 
+@pytest.mark.parametrize(
+    ("checker", "options"),
+    [
+        ('_, given, output = sys.argv; print("Score = " + open(output).read())', []),
+        (
+            "n = input(); open(sys.argv[3] + 'score.txt', 'w').write(n); exit(42 + (n == '0'))",
+            ["--veris-protocol=kattis"],
+        ),
+    ],
+)
+def test_checker_programs_score_a_folder_of_bare_inputs(project, monkeypatch, checker, options):
+    monkeypatch.setenv("XDG_STATE_HOME", str(project.path / ".state"))
+    project.write({"vis.py": f"import sys; {checker}", "sol.py": "print(input())"})
+    project.write({"in/0000.txt": "12345678901\n", "in/0001.txt": "0\n"})
+    result = project.judge("sol.py", "--veris-data=in", "--veris-objective=max", "--veris-checker=vis.py", *options)
+    assert [case["verdict"] for case in result.cases.values()] == ["AC", "WA"]
+    assert result.report["objectives"][0]["cases"][0]["best"] == 12345678901
+
+
 def test_a_folders_inputs_need_no_answers_but_a_score(project, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(project.path / ".state"))
     check = "def check(input, output, answer):\n    return int(output) == 1 or int(output) / 4"
