@@ -3,6 +3,7 @@
 import pytest
 
 from pytest_veris.cli.arguments import pytest_arguments
+from pytest_veris.cli.main import main
 
 LONG = "".join(f"{number}\n" for number in range(5000))
 
@@ -34,18 +35,20 @@ def test_the_short_form(project, typed, meant):
     assert pytest_arguments(typed.split()) == meant.split()
 
 
-def test_show_prints_each_part_in_full(project):
+def test_show_prints_each_part_in_full(project, capsysbinary):
+    def show(*args):
+        return main(["show", *args]), *capsysbinary.readouterr()
+
     code = "import sys; text = open(0).read(); print(text, end=''); sys.stderr.write(text + 'end')"
     project.write({"sol.py": code}).cases({"a": (LONG, LONG), "b": (LONG, LONG.replace("4000", "x")), "c": ("1", "1")})
-    assert b"Nothing has been judged" in project.veris("show", "a").stderr
+    assert b"Nothing has been judged" in show("a")[2]
     judged = project.veris("sol.py", "data")
     assert (judged.returncode, b"warning" in judged.stdout) == (1, False)
     project.veris("sol.py", "data", "--case=c")
     parts = {"input": LONG, "output": LONG, "expected": LONG.replace("4000", "x"), "stderr": LONG + "end"}
-    assert {part: project.veris("show", "b", part).stdout.decode() for part in parts} == parts
+    assert {part: show("b", part)[1].decode() for part in parts} == parts
     assert project.veris("show", "@1", "output").stdout.decode() == LONG
-    assert project.veris("show", "c", "--output").stdout == b"1"
-    assert b"token 4001: expected x, got 4000" in project.veris("show", "b", "diff").stdout
-    assert b"token 4001" in project.veris("show").stdout
-    unknown = project.veris("show", "z")
-    assert (unknown.returncode, unknown.stderr) == (4, b"ERROR: The last run has no case z. Try a, b, c or @1.\n")
+    assert show("c", "--output")[1] == b"1"
+    assert b"token 4001: expected x, got 4000" in show("b", "diff")[1]
+    assert b"token 4001" in show()[1]
+    assert show("z") == (4, b"", b"ERROR: The last run has no case z. Try a, b, c or @1.\n")
