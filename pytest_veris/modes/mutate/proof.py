@@ -43,7 +43,7 @@ class Proofs:
         self.exhibits: list[Exhibit] = []
         self.dissents: list[Dissent] = []
         self.doubt: Callable[[Original, Probe], None] = self.examine
-        self._agreements: dict[Probe, Exhibit | None] = {}
+        self._agreements: dict[tuple[bytes, str, int], Exhibit | None] = {}
 
     def prove(self, mutant: Mutant, probe: Probe) -> Exhibit | None:
         """The new exhibit, if this makes one. An earlier one is preferred."""
@@ -104,9 +104,10 @@ class Proofs:
         return PATIENCE + 2 * original.start_up + len(probe.text) / 1e6
 
     def _agreed(self, probe: Probe) -> Exhibit | None:
-        if not self._agreements.get(probe):
-            self._agreements[probe] = self._ask_all(probe)
-        return self._agreements[probe]
+        key = probe.text, probe.like.name, len(self._trusted())
+        if key not in self._agreements:
+            self._agreements[key] = self._ask_all(probe)
+        return self._agreements[key]
 
     def _ask_all(self, probe: Probe) -> Exhibit | None:
         jury, trusted = self._jury, self._trusted()

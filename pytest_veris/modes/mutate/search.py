@@ -25,7 +25,7 @@ T = TypeVar("T")
 FIRST_RUNS, FIRST_SECONDS = 12, 0.3
 """A mutant that passes about so many cases is worth a search. It meets the rest before it is reported."""
 FINISHING = 0.5
-MOST_SETBACKS, UNDECIDED_COST = 5, 3
+MOST_SETBACKS, UNDECIDED_COST = 10, 3
 FEWEST_ROUNDS = 100
 LAST_PART = 0.12
 """Of the budget. It goes to the leads that are waiting."""
@@ -209,7 +209,7 @@ class HoleSearch:
             if doubt[0].is_accepted(FINISHING):
                 self.proofs.examine(*doubt)
             elif not doubt[0].failure:
-                self.probing.doubts.append(doubt)
+                self.probing.doubts.appendleft(doubt)
         return bool(doubt)
 
 
