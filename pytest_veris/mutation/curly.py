@@ -38,7 +38,7 @@ LARGEST = re.compile(rb"(?:INT|L?LONG)_MAX|(?:Integer|Long)\.MAX_VALUE|0x(?:3f){
 WIDE = re.compile(rb"\b(?:long double|double|(?:unsigned )?long(?: long)?(?: int)?|u?int64_t|u?ll|[iu]64|__int128)\b")
 COUNTING = re.compile(rb"for\s*\([\w ]+ (\w+)\s*=\s*([\w +-]+);")
 MACRO = re.compile(rb"#\s*define\s+(\w+)\(")
-LOOP_MACRO = re.compile(rb"#\s*define\s+(\w+)\(.*\)\s*for\b")
+LOOP_MACRO = re.compile(rb"#\s*define\s+(\w+)\(.*\)\s*for\b.*;.*;")
 
 Found = Iterator[tuple[Node, bytes, Mistake]]
 
@@ -179,7 +179,7 @@ class _CurlySource:
         left, sign, right = (node.child_by_field_name(name) for name in ("left", "operator", "right"))
         assert left and sign and right
         operator = self._text(sign).decode()
-        for other in COMPARISONS.get(operator, ()):
+        for other in () if re.search(rb"\.c?r?end\(\)", self._text(node)) else COMPARISONS.get(operator, ()):
             yield node, self._with(node, sign, other.encode()), Mistake.COMPARISON
         if operator == "<" and node.parent and node.parent.type == "for_statement" and right.type not in NUMBERS:
             yield node, self._with(node, right, self._atom(right) + b" - 1"), Mistake.OFF_BY_ONE

@@ -31,6 +31,7 @@ class Veris_ {
 }
 """
 # A precompiled header serves only if it comes first.
+TUNING = re.compile(rb"(?m)^[ \t]*#\s*pragma GCC (?:optimize|target).*")
 OPENING = re.compile(rb"(?:\s|//.*\n|/\*(?s:.*?)\*/)*+#\s*include\s*<.*>|")
 ALTERNATIVE = re.compile(rb"/\*veris (\d+)\*/.*?/\*veris\*/", re.DOTALL)
 
@@ -84,7 +85,7 @@ def schema(source: bytes, grammar: str, changes: Mapping[int, Mutation]) -> byte
     size = max(changes, default=0) + 1
     if grammar == "java":
         return _woven(source, changes, b"Veris_.on") + JAVA % size
-    woven = _woven(source, changes, b"veris_on")
+    woven = TUNING.sub(b"", _woven(source, changes, b"veris_on"))
     opening = OPENING.match(woven)
     assert opening
     switches = b"\nstatic char veris_on[%d];\n%s" % (size, (HERE / "sweep.h").read_bytes())

@@ -1,8 +1,9 @@
 """What a problem's inputs have in common: their layout, and what holds for the values in all of them."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, starmap
 
 from msgspec import Struct
 
@@ -39,16 +40,16 @@ class Shape(Struct, frozen=True):
             if len(cells) > 2:
                 holding = of_numbers([cell.value or 0 for cell in cells])
                 invariants[key] = invariants.get(key, holding) & holding
-        signs: dict[tuple[Name, Name], list[int]] = {}
+        together: dict[tuple[Name, Name], list[tuple[Cell, Cell]]] = {}
         for left, right in (pair for document in documents for pair in pairs(document)):
-            signs.setdefault((left.name, right.name), []).append(sign(left, right))
+            together.setdefault((left.name, right.name), []).append((left, right))
         runs = [run for document in documents for run in document.runs() if len(run.children) > 2]
         repeating = {run.name for run in runs if len(set(map(row_key, run.children))) < len(run.children)}
         return cls(
             layout,
             Roles(documents),
             {key: holding & MENDED for key, holding in invariants.items() if holding & MENDED},
-            {key: kept for key, seen in signs.items() if len(seen) >= FEWEST_PAIRS and len(kept := _usual(seen)) < 3},
+            {key: signs for key, seen in together.items() if (signs := _order(seen))},
             {run.name for run in runs if isinstance(run.children[0], Node)} - repeating,
         )
 
@@ -57,8 +58,12 @@ class Shape(Struct, frozen=True):
         return cls(LOOSE, Roles(list(filter(None, [read(LOOSE, lines_of(text))]))))
 
 
-def _usual(signs: list[int]) -> set[int]:
-    return {each for each in set(signs) if signs.count(each) > RARE * len(signs)}
+def _order(seen: list[tuple[Cell, Cell]]) -> set[int]:
+    """Numbers of different sizes, such as a vertex and a weight, are in order only by chance."""
+    lefts, rights = ([cell.value or 0 for cell in side] for side in zip(*seen, strict=True))
+    signs = {each for each, count in Counter(starmap(sign, seen)).items() if count > RARE * len(seen)}
+    overlap = max(lefts) > min(rights) and max(rights) > min(lefts)
+    return signs if overlap and len(seen) >= FEWEST_PAIRS and len(signs) < 3 else set()
 
 
 def lines_of(text: bytes) -> Lines:

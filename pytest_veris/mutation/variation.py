@@ -34,6 +34,8 @@ class Variation(Struct, frozen=True):
     shape: Shape
     bounds: Sequence[int]
     random: Random
+    keep_time: Callable[[], None] = lambda: None
+    """Called between edits, and may raise."""
 
     def varied(self, text: bytes) -> bytes:
         """After a few edits, or with nothing left but the layout."""
@@ -52,9 +54,15 @@ class Variation(Struct, frozen=True):
 
         def enlarge(document: Node) -> None:
             self._grow(document, to_bound=True)
+            self.keep_time()
+            self._mend_columns(document)
 
-        text = self._edited(text, enlarge)
-        return self._edited(self._edited(text, self.random.choice((self._column, self._afresh))), self._mend)
+        # Editing a large input takes seconds, so its values are drawn while it is still small.
+        text = self._edited(
+            self._resized(text, min([200, *(bound // 2 for bound in self.bounds if bound > 20)])),
+            self.random.choice((self._column, self._afresh)),
+        )
+        return self._edited(self._edited(text, self._mend), enlarge)
 
     def _resized(self, text: bytes, size: int) -> bytes:
         """With about so many rows."""
@@ -73,6 +81,7 @@ class Variation(Struct, frozen=True):
 
     def _edited(self, text: bytes, edit: Callable[[Node], bytes | None]) -> bytes:
         """An edit changes the document, or gives the new text."""
+        self.keep_time()
         document = read(self.shape.layout, lines_of(text))
         return (edit(document) or render(document, {})) + b"\n" if document else text
 
@@ -193,8 +202,11 @@ class Variation(Struct, frozen=True):
         return min(values), max(values)
 
     def _mend(self, document: Node) -> None:
-        """Numbers that ascend or differ in every case most likely have to."""
+        """What holds in every case most likely has to."""
         self._mend_rows(document)
+        self._mend_columns(document)
+
+    def _mend_columns(self, document: Node) -> None:
         for key, cells in listed(document) if self.shape.invariants else ():
             invariants, values = self.shape.invariants.get(key, set()), [number(cell.text) or 0 for cell in cells]
             if "distinct" in invariants:
@@ -279,7 +291,8 @@ class Variation(Struct, frozen=True):
                     )
                 if own:
                     own[-1].text = b"%d" % (label - (len(own) == 1 and len(run.children) <= label - dimension.first))
-        dimension.counter.text = b"%d" % (dimension.size + more)
+        dimension.counter.value = dimension.size + more
+        dimension.counter.text = b"%d" % dimension.size
 
 
 def _cells(part: Cell | Node) -> list[Cell]:

@@ -92,7 +92,9 @@ class Inputs:
         parent = min(random.choices(parents, k=random.randint(1, 3)), key=lambda each: len(each.probe.text))
         like = parent.probe.like if random.random() < 0.3 else self._widest or parent.probe.like
         args = " ".join(word for words in like.validator_args.values() for word in words)
-        variation = Variation(parent.shape, sorted({*self._bounds, *numbers_in(args.encode())}), random)
+        variation = Variation(
+            parent.shape, sorted({*self._bounds, *numbers_in(args.encode())}), random, self._jury.keep_time
+        )
         vary = variation.enlarged if origin == "enlarged" else variation.varied
         return Probe(vary(parent.probe.text), like), parent.shape
 
