@@ -242,3 +242,11 @@ def test_the_shortcuts_neither_hide_a_failure_nor_make_one_up(project):
     report = stress(project, *options, solution="chance.sh", reference="brute.sh").report
     found = {each["path"]: (each["stress"]["verdict"], each["stress"]["seed"]) for each in report["solutions"]}
     assert found == dict.fromkeys(solutions, ("WA", 20)) | {"chance.sh": ("WA", 9)}
+
+
+@pytest.mark.parametrize("options", [["--veris-generator=gen.py"], ["--veris-shrink-case=2"]], ids=["search", "shrink"])
+def test_a_reference_that_contradicts_a_stored_answer_is_not_trusted(project, options):
+    project.write(PROGRAMS | {"sol.py": "print(0)"}).cases({1: ("1", "1"), 2: ("2", "5")})
+    result = project.judge("sol.py", "--veris-data=data", "--veris-reference=brute.py", *options)
+    result.assert_outcomes(errors=1)
+    assert "the reference brute.py disagrees with 2.ans" in result.text and saved(project, "data/stress") == {}

@@ -1,5 +1,6 @@
 """Stress testing as a mode: one job for each solution, or for each accepted submission of a package."""
 
+from collections.abc import Iterable
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
@@ -15,16 +16,19 @@ from pytest_veris.judge.jury.loaded import LoadedProblem
 from pytest_veris.modes.mode import Context, Ending, Job, Mode, award, backstop
 from pytest_veris.modes.overrides import solution_source
 from pytest_veris.modes.solutions import build_solutions, time_limit
-from pytest_veris.problem.cases import Code
+from pytest_veris.problem.cases import Case, Code
 from pytest_veris.results.case import CaseResult, Verdict
 from pytest_veris.results.naming import case_called
 from pytest_veris.results.run import ItemResult
 from pytest_veris.results.solution import SolutionResult
 
+from .minimising import LEAST_PATIENCE
 from .stress_test import SEARCH_SECONDS, SHRINK_SECONDS, StressTest
 from .subject import Subject, for_search, subjects
 from .trials import HELPER_LIMITS, Trials
 
+SMALL_CASES, SMALL_BYTES = 10, 2000
+"""A reference is first tried on these. It need not be right, or quick, on large ones."""
 NO_INPUTS = "A stress test needs inputs. Name a program that prints one with --veris-generator=PATH."
 
 
@@ -142,6 +146,9 @@ class StressMode(Mode):
             answering=answering(replace(evaluator.judge, problem=roomy), HELPER_LIMITS.time),
             validators=[replace(loaded.validator(code), limits=HELPER_LIMITS) for code in problem.validators],
         )
+        small = [x for x in _smallest(problem.cases) if x.name != self.settings.shrink_case]
+        if self.settings.reference and (fault := trials.contradiction(small, LEAST_PATIENCE)):
+            return ItemResult.of_case(label, CaseResult(name="stress", verdict=Verdict.IE, message=fault), build)
         if wanted := self.settings.shrink_case:
             cases = {case.name: case for case in loaded.cases()}
             case = cases.pop(case_called(wanted, [*cases]) or "")
@@ -151,6 +158,11 @@ class StressMode(Mode):
             stress, failures = StressTest(self.context, trials, label, folder).run()
         result = ItemResult.of_case(label, failures[0]) if failures else ItemResult(outcome="passed", solution=label)
         return replace(result, build=build, cases=failures, stress=stress, warnings=stress.notes)
+
+
+def _smallest(cases: Iterable[Case]) -> list[Case]:
+    sized = [(case.input.stat().st_size, case) for case in cases if case.answer and not case.recipe]
+    return [case for size, case in sorted(sized, key=lambda pair: pair[0])[:SMALL_CASES] if size <= SMALL_BYTES]
 
 
 def _note_language(solution: SolutionResult, limit: float, building: Future[Program]) -> None:

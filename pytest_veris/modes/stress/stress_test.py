@@ -92,6 +92,8 @@ class StressTest(Struct, frozen=True):
         quick = self.trials.hurried(evaluator.judge.time, LEAST_PATIENCE)
         if result.verdict is Verdict.WA and self.trials.reference and quick.run(text).result.verdict is Verdict.AC:
             return Trial.spoilt(text, f"the reference agrees with the solution, and not with {case.answer.name}")
+        if contradiction := self.trials.contradiction([case], LEAST_PATIENCE):
+            return Trial.spoilt(text, contradiction)
         return Trial(text, result)
 
     def _vetted(self, trial: Trial) -> Trial:

@@ -1,7 +1,7 @@
 """One input's way through the generator, the validator, the reference and the solution."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -124,6 +124,23 @@ class Trials(Struct, frozen=True, kw_only=True):
                 return Trial(text, result, answer.read_bytes(), answered.elapsed)
         except (JudgeError, OSError) as error:
             return Trial.spoilt(text, error)
+
+    def contradiction(self, cases: Iterable[Case], seconds: float) -> str | None:
+        """Says so if the reference gets one of these cases wrong. It ends at the first that is too much for it."""
+        judge = replace(self.answering, checker=self.evaluator.judge.checker, time=seconds)
+        for case in cases:
+            if not (self.reference and case.answer):
+                continue
+            result = judge.judge(self.reference, case)
+            if result.verdict is Verdict.WA:
+                name = self.reference.source.path.name
+                return (
+                    f"the reference {name} disagrees with {case.answer.name}: {result.message}\n"
+                    "Mend whichever is wrong. If the reference is not meant for that case, name other --veris-data."
+                )
+            if result.verdict is not Verdict.AC:
+                break
+        return None
 
     def again(self, trial: Trial) -> CaseResult:
         """Run only the solution once more."""
