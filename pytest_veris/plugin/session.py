@@ -51,6 +51,9 @@ class VerisSession:
 
             mode.run.notes += plain_problems_beside(settings.package, mode.context) if settings.package.is_dir() else []
         if config.getoption("dist", "no") != "no" and not is_worker:
+            from .machines import Machines
+
+            config.pluginmanager.register(Machines(config, mode), "veris-machines")
             self._await_builds()  # so that the workers find them in the cache
             mode.run.notes += ["Under xdist, its workers replace --veris-jobs."] if settings.jobs else []
         self._opening.was_interrupted = False
