@@ -3,6 +3,7 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_veris.files.suffixes import ZIPS
@@ -40,6 +41,8 @@ class Survey:
         tops = {each.removesuffix("/") for each in inside}
         self.strays = [top / path for path in files if os.path.dirname(path) in tops and self._is_stray(path)]
         """Solutions at the top of a package, which verifying it does not judge."""
+        self.begun = sorted(top / folder for folder in _manifests_alone(self.files))
+        """Folders with a package's manifest, and neither data nor a program."""
         self.programs: list[Path] = []
         self.parts: list[Path] = []
         """Modules, and sources without a `main`."""
@@ -148,6 +151,12 @@ def _packages(top: Path, files: list[str]) -> list[Path]:
         elif old := re.match(r"(|.*/)submissions/accepted/", path):
             found |= {top / old[1]} if (top / old[1] / "data/secret").is_dir() else set()
     return sorted((path for path in found if found.isdisjoint(path.parents)), key=lambda path: natural_key(str(path)))
+
+
+def _manifests_alone(files: list[str]) -> Iterator[str]:
+    for folder in {os.path.dirname(path) for path in files if os.path.basename(path) in MANIFESTS} - {""}:
+        if all(path.endswith((*MANIFESTS, ".md", ".tex", ".pdf")) for path in files if path.startswith(f"{folder}/")):
+            yield folder
 
 
 def _has_main(source: Path, text: bytes) -> bool:

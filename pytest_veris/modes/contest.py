@@ -31,6 +31,7 @@ from .verify.flags import FlagRules
 NO_CASES, NO_SOURCE = "Sources without cases", "Cases without a source"
 NO_SOLUTIONS, NO_LANGUAGE = "Taken for helpers or modules", "In a language that is unknown or skipped"
 NO_SUBMISSIONS = "Not judged, as they are not among their package's submissions"
+NO_CONTENT = "Packages without data or submissions"
 BUILD_SECONDS = 60
 
 
@@ -113,6 +114,7 @@ class ContestMode(JudgeMode):
         self._leave_out(NO_SOLUTIONS, survey.helpers)
         self._leave_out(NO_LANGUAGE, survey.foreign)
         self._leave_out(NO_SUBMISSIONS, survey.strays)
+        self._leave_out(NO_CONTENT, survey.begun)
         self._leave_out(NO_SOURCE, [*self._unclaimed(top, survey), *cph.without_source(top, survey.files)])
         self.run.inputs.append(str(top))
 

@@ -183,3 +183,9 @@ def test_two_versions_of_a_solution_get_no_verdict_together(two, environment):
         mode.record(job, ItemResult.of_case(job.group, case, Build(ok=True, version=version)))
     mode.conclude(Ending(is_filtered=False, was_interrupted=False, last_verdicts={}))
     assert (mode.run.solutions[0].verdict, "saved during the run" in mode.run.notes[0]) == (Verdict.IE, True)
+
+
+def test_a_package_that_is_only_begun_is_named(project):
+    project.write({"a/sol.py": "print(1)", "b/sol.py": "print(1)", "c/problem.yaml": "name: C"})
+    project.cases({1: ("", "1")}, "a").cases({1: ("", "1")}, "b")
+    assert project.judge(".").report["left_out"] == {"Packages without data or submissions": ["c"]}
