@@ -473,6 +473,23 @@ def test_a_cargo_folder_names_its_binaries_and_shows_its_errors(bench):
     assert printed(bench, bench.build("sol")) == "3"
 
 
+@needs("cargo")
+def test_a_cargo_binary_reaches_only_copies_through_its_manifest_folder(bench):
+    bench.write("sol/Cargo.toml", '[package]\nname = "sol"\nversion = "0.1.0"')
+    code = """fn main() {
+        for name in ["table.txt", "../above.txt"].iter() {
+            let path = format!("{}/{}", env!("CARGO_MANIFEST_DIR"), name);
+            print!("{}", std::fs::read_to_string(&path).unwrap());
+            std::fs::write(&path, "spoilt").unwrap();
+        }
+    }"""
+    bench.write("sol/src/main.rs", code)
+    for text in "12":
+        files = [bench.write(name, text) for name in ("sol/table.txt", "above.txt")]
+        assert printed(bench, bench.build("sol")) == text * 2
+        assert [path.read_text() for path in files] == [text, text]
+
+
 @needs("go")
 def test_a_go_folder_is_built_as_a_package(bench):
     bench.write("go.mod", "module m\ngo 1.16\n")

@@ -14,18 +14,19 @@ from pytest_veris.errors import JudgeError, SetupError
 from pytest_veris.files.cache import digest, file_digest
 from pytest_veris.files.scratch import remove
 
+from . import mirrors
 from .dependencies import Dependencies, Reads, stamp
 from .instances import Instances
 from .languages import fill
 from .program import BINARY, Layout, Program, Source, Values
 from .staging import Staged
 from .steps import Steps, Tools, readable
+from .surroundings import surroundings
 
 GO_FILES = (
     "{{if not .Standard}}{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}{{range .EmbedFiles}}{{$.Dir}}/{{.}}\n{{end}}"
     "{{with .Module}}{{.GoMod}}\n{{end}}{{end}}"
 )
-LOCK = "Cargo.lock"
 TIME_LIMIT = 900
 """The first build may have to fetch and compile every dependency."""
 NO_NETWORK = re.compile(r"Could not resolve host|failed to download|dial tcp|module lookup disabled")
@@ -106,21 +107,38 @@ class _Cargo(_Project):
             return None
         package, target = chosen
         self._steps.commands.clear()
-        manifest = self._stand_in(Path(metadata["workspace_root"]), Path(package["manifest_path"]))
+        root, manifest, tree = Path(metadata["workspace_root"]), Path(package["manifest_path"]), self.folder / "tree"
         self._forget_if_backdated()
+        linked = mirrors.mirrored(tree, manifest) if mirrors.link(tree, root) else manifest
+        binary, said = self._rustc(cargo, linked, target, "target")
+        listing, known = Reads(), self._read().files
+        if binary:
+            listing.add_rules(os.fsdecode(binary.with_suffix(".d").read_bytes()), self.folder)
+        read = [name.removeprefix(str(tree)) for name in sorted(listing.read)]
+        # The target folder holds the other binaries too, and a build that fails may still have compiled the library.
+        (self.folder / "read").write_bytes(Dependencies.of(self.folder, {*known, *read}, known=known).dumps())
+        files = [target["src_path"], *(read or known)]
+        if not (binary and _knows_its_folder(binary, tree)):
+            return self._program(binary, said, files)
+        # Through the links it could write to the real files, so it is built again among copies.
+        paths = [Path(os.path.normpath(name)) for name in files if os.path.isfile(name)]
+        near = surroundings(manifest.parent, source.language, [path.read_bytes() for path in paths]).files
+        mirrors.copy(self.folder / "copies", [*paths, *mirrors.packages_of(paths), *near])
+        binary, said = self._rustc(
+            cargo, mirrors.mirrored(self.folder / "copies", manifest), target, "target-of-copies"
+        )
+        program = self._program(binary, said, files)
+        program.build = replace(program.build, fingerprint=os.urandom(16).hex())  # it may read any of them
+        return program
+
+    def _rustc(self, cargo: str, manifest: Path, target: Any, folder: str) -> tuple[Path | None, str]:
         argv = [cargo, "rustc", "--quiet", "--message-format=json-render-diagnostics", f"--manifest-path={manifest}"]
-        argv += [f"--target-dir={self.folder / 'target'}", f"--{target['kind'][0]}={target['name']}"]
-        argv += [*([] if source.debug else ["--release"]), "--", "--cfg=ONLINE_JUDGE", *self._extra_flags()]
+        argv += [f"--target-dir={self.folder / folder}", f"--{target['kind'][0]}={target['name']}"]
+        argv += [*([] if self._source.debug else ["--release"]), "--", "--cfg=ONLINE_JUDGE", *self._extra_flags()]
         succeeded, output = self._run(argv)
         binaries = [Path(each["executable"]) for each in _messages(output) if each.get("executable")]
         said = "\n".join(line for line in output.splitlines() if not line.startswith('{"'))
-        listing, known = Reads(), self._read().files
-        if succeeded:
-            listing.add_rules(os.fsdecode(binaries[-1].with_suffix(".d").read_bytes()), self.folder)
-        read = [name.removeprefix(str(self.folder / "tree")) for name in sorted(listing.read)]
-        # The target folder holds the other binaries too, and a build that fails may still have compiled the library.
-        (self.folder / "read").write_bytes(Dependencies.of(self.folder, {*known, *read}, known=known).dumps())
-        return self._program(binaries[-1] if succeeded else None, said, [target["src_path"], *(read or known)])
+        return binaries[-1] if succeeded else None, said
 
     def _target(self, metadata: Any) -> tuple[Any, Any] | None:
         """The binary whose source was named, or the one that `cargo run` starts in the folder."""
@@ -147,24 +165,6 @@ class _Cargo(_Project):
         given = len(self._source.flags) + len(fill(language.extra_flags, {}))
         return [*stack, *words[len(words) - given :]]
 
-    def _stand_in(self, root: Path, manifest: Path) -> Path:
-        """The same manifest in a tree of links, so that Cargo writes its lock file there, and not in the package."""
-        top = self.folder / "tree"
-        try:
-            for folder in (*reversed(root.parents), root):
-                mirror = top.joinpath(*folder.parts[1:])
-                if mirror.is_symlink():
-                    mirror.unlink()
-                mirror.mkdir(exist_ok=True)
-                with suppress(PermissionError):
-                    for name in set(os.listdir(folder)) - set(os.listdir(mirror)) - {LOCK}:
-                        (mirror / name).symlink_to(folder / name)
-        except OSError:  # Windows makes links only in developer mode
-            return manifest
-        if (root / LOCK).exists():
-            shutil.copyfile(root / LOCK, mirror / LOCK)
-        return top.joinpath(*manifest.parts[1:])
-
     def _forget_if_backdated(self) -> None:
         """Cargo goes by dates, so it would miss an older file that was moved into place."""
         for name, (old, content) in self._read().files.items():
@@ -176,6 +176,13 @@ class _Cargo(_Project):
         with suppress(OSError, ValueError):
             return Dependencies.loads((self.folder / "read").read_bytes())
         return Dependencies.of(self.folder, ())
+
+
+def _knows_its_folder(binary: Path, tree: Path) -> bool:
+    """Whether rustc says that a crate took a path in the tree from a variable, such as CARGO_MANIFEST_DIR."""
+    profile = binary.parent.parent if binary.parent.name == "examples" else binary.parent
+    lines = (line for rules in profile.glob("*/*.d") for line in rules.read_bytes().splitlines())
+    return any(line.startswith(b"# env-dep:") and os.fsencode(tree) in line for line in lines)
 
 
 def _messages(output: str) -> list[Any]:

@@ -29,7 +29,7 @@ def surroundings(
 ) -> Surroundings:
     """As many as the limits allow: first what the texts name, then code, and the nearest first."""
     seen: set[str] = set()
-    walks = (_walk(top, seen) for top in (os.fspath(origin), *libraries, *map(os.fspath, _ancestors(origin))))
+    walks = (walk(top, seen) for top in (os.fspath(origin), *libraries, *map(os.fspath, _ancestors(origin))))
     entries = itertools.chain(*walks)
     files = [Path(entry) for entry in itertools.islice(entries, MAX_VISITS) if _is_wanted(entry)]
     words = _words(texts, rb"[\w+.-]+")
@@ -80,7 +80,7 @@ def _ancestors(origin: Path) -> list[Path]:
     return line[1 : top + 1]
 
 
-def _walk(top: str, seen: set[str]) -> Iterator[os.DirEntry[str]]:
+def walk(top: str, seen: set[str]) -> Iterator[os.DirEntry[str]]:
     folders = [top]
     for folder in folders:
         if (real := os.path.realpath(folder)) in seen or os.path.exists(os.path.join(folder, "CACHEDIR.TAG")):
