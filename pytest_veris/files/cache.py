@@ -25,6 +25,8 @@ LEAST_ROOM = 64 << 20
 IN_USE_SECONDS = 600
 """An entry used this recently may belong to a live run, and is never evicted."""
 DRAFT_PREFIX = "draft-"
+TAG = "CACHEDIR.TAG"
+"""Backups pass over a folder that has it, and so does a copy of a program's surroundings."""
 
 Manifest = dict[bytes, tuple[int, int]]
 
@@ -56,6 +58,8 @@ class Cache:
         self.is_lasting = False
         with suppress(OSError):
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not (self.root / TAG).exists():
+                (self.root / TAG).write_text("Signature: 8a477f597d28d172789f06886806bc55\n")
             self.is_lasting = os.access(self.root, os.W_OK) and shutil.disk_usage(self.root).free > LEAST_ROOM
         if not self.is_lasting:
             self.root = spare
@@ -155,7 +159,8 @@ class Cache:
                 return
             stamp.touch()
             total = 0
-            for age, entry in sorted((_age(entry), entry) for entry in self.root.iterdir() if entry != stamp):
+            entries = (entry for entry in self.root.iterdir() if entry.name not in (stamp.name, TAG))
+            for age, entry in sorted((_age(entry), entry) for entry in entries):
                 try:
                     total += sum(max(size, 4096) for size, _ in _read_manifest(entry).values()) + 8192
                     is_wanted = total <= self._max_bytes

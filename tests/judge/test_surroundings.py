@@ -6,6 +6,7 @@ import pytest
 
 from pytest_veris.files.cache import Cache
 from pytest_veris.judge.build import surroundings
+from pytest_veris.judge.build.languages import Languages
 
 needs = pytest.mark.needs
 has_links = pytest.mark.skipif(os.name == "nt", reason="links need developer mode")
@@ -84,3 +85,13 @@ def test_a_tools_own_folder_is_evicted_without_following_its_links(tmp_path):
     cache.trim()
     assert [(cache.root / key).exists() for key in ("old", "new")] == [False, True]
     assert (tmp_path / "package/a.rs").exists()
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc"), reason="it needs /proc")
+def test_surroundings_leave_out_the_cache_and_the_kernels_files(tmp_path):
+    Cache(tmp_path / "cache", tmp_path / "spare").write("key", b"value")
+    for name, target in {"top": "/", "kernel": "/proc/self", "state.txt": "/proc/self/status"}.items():
+        (tmp_path / name).symlink_to(target)
+    (tmp_path / "table.txt").write_text("1")
+    (tmp_path / ".git").mkdir()
+    assert surroundings.surroundings(tmp_path, Languages().named("python"), []).files == [tmp_path / "table.txt"]

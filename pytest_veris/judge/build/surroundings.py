@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from pytest_veris.files.cache import TAG
+
 from .languages import Language
 
 MAX_FILES, MAX_BYTES, MAX_VISITS = 1000, 32 << 20, 20_000
@@ -83,14 +85,19 @@ def _ancestors(origin: Path) -> list[Path]:
 def walk(top: str, seen: set[str]) -> Iterator[os.DirEntry[str]]:
     folders = [top]
     for folder in folders:
-        if (real := os.path.realpath(folder)) in seen or os.path.exists(os.path.join(folder, "CACHEDIR.TAG")):
+        if (real := os.path.realpath(folder)) in seen or os.path.exists(os.path.join(folder, TAG)):
             continue
         seen.add(real)
         with suppress(OSError):
             for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-                if not entry.name.startswith(".") and entry.name not in PRODUCTS:
+                if not entry.name.startswith(".") and entry.name not in PRODUCTS and not _leads_astray(entry):
                     folders += [entry.path] if entry.is_dir() else []
                     yield entry
+
+
+def _leads_astray(entry: os.DirEntry[str]) -> bool:
+    """To read one of the kernel's files may take for ever."""
+    return entry.is_symlink() and bool(re.match(r"/(?:$|(?:proc|sys|dev)(?:/|$))", os.path.realpath(entry)))
 
 
 def _is_wanted(entry: os.DirEntry[str]) -> bool:
