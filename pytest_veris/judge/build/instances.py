@@ -15,7 +15,7 @@ LONG_AGO = 1_000_000_000
 
 class Instances:
     def __init__(self, original: Path, cache: Cache) -> None:
-        self._original, self._cache = original, cache
+        self._original, self.cache = original, cache
         self._made: dict[int, tuple[Path, dict[str, object]]] = {}
 
     def current(self) -> Path:
@@ -28,7 +28,7 @@ class Instances:
                 if all(_state(path) == state for path, state in made[1].items()):
                     return made[0]
             remove(made[0])
-        folder = self._cache.temporary() / "copy"  # it is dated long ago, and other runs evict drafts that look old
+        folder = self.cache.temporary() / "copy"  # it is dated long ago, and other runs evict drafts that look old
         ignored = shutil.ignore_patterns(f"{OWN_PREFIX}*")
         shutil.copytree(self._original, folder, True, ignored, _copy, dirs_exist_ok=True)
         self._made[threading.get_ident()] = folder, dict(_survey(folder))

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -11,6 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from pytest_veris.errors import JudgeError
+from pytest_veris.files.cache import DRAFT_PREFIX
 from pytest_veris.files.saving import save
 from pytest_veris.judge.run import MIB, Limits
 from pytest_veris.results.case import Build
@@ -135,6 +137,9 @@ class Program:
             empty = takewhile(EMPTY_LEVEL.__eq__, Path(self._layout.home).parts)
             for folder in (self.folder, self.top.joinpath(*empty)):
                 printed = printed.replace(os.fsencode(f"{folder}{os.sep}"), b"")
+            if self.source.debug:  # a stack trace names the folder in which it was built
+                ends = self._instances.cache.root / DRAFT_PREFIX, f"{os.sep}{self._layout.home}{os.sep}"
+                printed = re.sub(rb"\w+".join(re.escape(os.fsencode(end)) for end in ends), b"", printed)
         return printed.replace(b"\r\n", b"\n")
 
     def _variables(self, top: Path) -> dict[str, str]:
