@@ -306,3 +306,11 @@ def test_a_bad_language_table_is_a_clear_error(tmp_path, table, message):
     (tmp_path / "table.toml").write_text(table)
     with pytest.raises(SetupError, match=message):
         Languages([tmp_path / "table.toml"])
+
+
+@needs("node")
+def test_node_is_started_once_for_a_plain_script_and_still_finds_syntax_errors(bench):
+    assert len(bench.build("a.js", "return").build.commands) == 1
+    bench.write("module/package.json", '{"type": "module"}')
+    for name, code in {"b.js": "let module = 1;;)", "module/a.js": "return"}.items():
+        assert "SyntaxError" in bench.build(name, code).build.output

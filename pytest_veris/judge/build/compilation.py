@@ -20,6 +20,7 @@ from .staging import Staged
 from .steps import Steps, Tools, readable
 
 LINKED = "veris-linked.d"
+SYNTAX_CHECK = "{tool} --check {main}"
 
 
 class Compilation:
@@ -46,7 +47,8 @@ class Compilation:
         if language.gather and not self._step(fill(language.gather, self._values())):
             self.listing.is_complete = False
             self._copy_needs()
-        succeeded = not language.compile or self._compile()
+        is_checked = self.listing.is_parsed and language.compile == SYNTAX_CHECK
+        succeeded = not language.compile or is_checked or self._compile()
         for path in self._named:
             if path.endswith(".dll"):  # one is looked for beside the program
                 shutil.copy(path, self._home)

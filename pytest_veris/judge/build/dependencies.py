@@ -36,6 +36,8 @@ class Reads(msgspec.Struct):
     """Folders in which it looks for modules when it runs."""
     variables: set[str] = set()
     is_complete: bool = True
+    is_parsed: bool = False
+    """The script that listed them found the syntax right."""
     is_portable: bool = True
     """The same source in another folder would need the same names, relative to that folder."""
 
@@ -56,6 +58,7 @@ class Reads(msgspec.Struct):
             self.live.update([path] if kind == "live" else [])
             self.folders += [path] if kind == "folder" and path not in self.folders else []
             self.is_portable &= kind not in ("folder", "placed")
+            self.is_parsed |= kind == "parsed"
             self.is_complete &= kind != "unknown"
 
 

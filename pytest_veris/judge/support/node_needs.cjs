@@ -87,8 +87,20 @@ function imports(text) {
   return names;
 }
 
+// Spares starting Node again to check the syntax. Where it may be an ES module, Node has to say.
+function isPlainScript() {
+  const isInPackage = [...records].some((record) => /^copy .*package\.json$/.test(record)) || isFile("package.json");
+  try {
+    const names = ["exports", "require", "module", "__filename", "__dirname"];
+    return !isInPackage && /^[^/]*\.c?js$/.test(main) && require("vm").compileFunction(fs.readFileSync(main, "utf8"), names);
+  } catch {
+    return false;
+  }
+}
+
 try {
   follow(path.resolve(origin, main));
+  if (isPlainScript()) records.add("parsed ");
 } catch {
   records.add("unknown ");
 }
