@@ -1,6 +1,5 @@
 """`veris add`: a new case from what is pasted, or a case's present output as its answer."""
 
-import os
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -15,9 +14,9 @@ from pytest_veris.problem.model import DEFAULT_TIME_LIMIT
 from pytest_veris.text import visible
 
 from .desk import Desk, is_source
+from .pasting import END, pasting
 from .words import BUILD_OPTIONS, split
 
-END = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
 SHOWN = 500
 
 
@@ -38,21 +37,25 @@ def main(argv: list[str]) -> int:
 
 def _add(desk: Desk, files: list[str]) -> str:
     problem, texts = desk.loaded.problem, [b"".join(cleaned(Path(name))) for name in files]
-    given = texts[0] if texts else _pasted(f"Paste the input, then press {END}.")
-    if not given.strip():
+    texts = texts or _pasted()
+    if not (given := texts[0]).strip():
         raise SetupError("The input is empty, so no case was added.")
-    if not files and sys.stdin.isatty():
-        texts = [given, _pasted(f"Paste the answer, then press {END}. For none, just press {END}.")]
     case = add_case(desk.context, problem, given, texts[1] if texts[1:] and texts[1].strip() else None)
     names = " and ".join(desk.context.label(path) for path in (case.input, case.answer) if path)
     return f"Added {names}." + f" `veris add --accept {case.name}` gives it an answer." * (not case.answer)
 
 
-def _pasted(prompt: str) -> bytes:
-    if sys.stdin.isatty():
-        print(prompt, flush=True)
-    text = b"".join(iter(lambda: os.read(0, 1 << 16), b"")).replace(b"\r\n", b"\n")
-    return text + b"\n" * (text[-1:] not in (b"", b"\n"))
+def _pasted() -> list[bytes]:
+    """The input, and from a terminal the answer too."""
+    with pasting() as read:
+        if not sys.stdin.isatty():
+            texts = [read()]
+        else:
+            print(f"Paste the input, then press {END}.", flush=True)
+            if (texts := [read()])[0].strip():
+                print(f"Paste the answer, then press {END}. For none, just press {END}.", flush=True)
+                texts.append(read())
+    return [text.replace(b"\r\n", b"\n") + b"\n" * (text[-1:] not in (b"", b"\n")) for text in texts]
 
 
 def _accept(desk: Desk, wanted: str) -> str:

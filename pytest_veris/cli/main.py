@@ -61,9 +61,12 @@ def _judge(argv: list[str]) -> int:
 
     arguments = pytest_arguments(argv)
     if not any(word.startswith(("--veris-solution=", "--veris-package=")) for word in arguments):
-        from .obvious import completed, has_subject
+        from pathlib import Path
+
+        from .obvious import completed, has_subject, refuse_doubtful
 
         if not has_subject(arguments := completed(arguments)) and not argv:
+            refuse_doubtful(Path.cwd())
             _command("help", [])
             return 4
     status = run_pytest(arguments, watcher := NewBuild())

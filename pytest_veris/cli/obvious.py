@@ -47,7 +47,7 @@ def ini_keys(folder: Path) -> set[str]:
 def solutions(folder: Path) -> list[Path]:
     """Those in the folder itself, or in its `src`. A brute force counts only where it is alone."""
     found = _sources(folder, _may_be_solution) or _sources(folder / "src", _may_be_solution)
-    found = [path for path in found if not _has_role(path, "reference")] or found
+    found = [path for path in found if not _has_role(path, "reference")] or found * (not _doubtful(folder))
     if len(found) > 1:
         from pytest_veris.formats.survey import Survey
 
@@ -59,7 +59,20 @@ def solutions(folder: Path) -> list[Path]:
 def the_solution(folder: Path) -> Path:
     if len(found := solutions(folder)) == 1:
         return found[0]
+    if not found:
+        refuse_doubtful(folder)
     raise SetupError(f"Name the solution: {_either(found)}" if found else "Name the solution: there is none here.")
+
+
+def refuse_doubtful(folder: Path) -> None:
+    """For a folder in which no solution was found."""
+    if names := [path.name for path in _doubtful(folder)]:
+        raise SetupError(f"Name the solution, as in `veris {names[0]}`. By name, these are helpers: {some(names)}.")
+
+
+def _doubtful(folder: Path) -> list[Path]:
+    """`validate_bst.py` may be a validator, or solve a problem of that name."""
+    return _sources(folder, lambda path: is_helper(path.stem) and len(words(path.stem)) > 1 and "tool" not in path.stem)
 
 
 def helper(role: str, solution: Path) -> Path | None:

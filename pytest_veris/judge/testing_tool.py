@@ -26,12 +26,17 @@ from .judging import STDERR_IN_RECORD, Judge
 from .passes import DEADLOCK
 from .run import MIB, Limits, Run
 from .tool_verdict import Ending, tool_verdict
-from .verdicts import limit_verdict, run_verdict
+from .verdicts import run_verdict
 
 INPUT, SOLUTION = "{input}", "{solution}"
 TOOL_SECONDS, LAST_BYTES = 2, 8000
 NONSENSE = ["echo", "~nonsense~"]
 WARNINGS = "PYTHONWARNINGS"
+WATCHER = [sys.executable, "-I", "-S", str(SUPPORT / "under_tool.py")]
+INPUT_CURE = (
+    "It may have refused the input. An interactive problem's sample is often a dialogue, and not what the tool reads:\n"
+    "the top of the tool's source usually says what that is.\n"
+)
 
 
 class ToolEvaluator(Evaluator):
@@ -55,24 +60,25 @@ class ToolEvaluator(Evaluator):
     def _judge(self, judge: Judge, program: Program, case: Case, stack: ExitStack) -> CaseResult:
         limits, given = judge.limits(program, case), judge.cleaned(case, stack).input
         folder, own = (stack.enter_context(judge.environment.scratch.folder()) for _ in range(2))
-        (log := own / "log").touch()
+        for name in ("log", "stderr"):
+            (own / name).touch()
+        log = own / "log"
         program.bring_files(folder)
-        ending = self._play(case, given, limits, folder, _watched(program, limits, log, own / "stderr"))
-        if not (notes := log.read_text().splitlines()):
-            cure = f"Write {INPUT} and {SOLUTION} in --veris-tool where it takes them."
-            raise JudgeError(f"the tool did not start the solution. {cure}\n{ending.text}")
-        stderr = program.shorten(_end_of(own / "stderr"))
+        ending = self._play(case, given, limits, folder, _watched(program, limits, log, own / "stderr"), log)
+        notes, stderr = log.read_text().splitlines(), program.shorten(_end_of(own / "stderr"))
         ended = [_noted(note, stderr) for note in notes if note != "started"]
         is_over = len(notes) == 2 * len(ended) and not any(run.status for run, _ in ended)
-        try:
-            decision = _broken_limit(ending, ended, limits, program)
-            if not decision and case.checker_scores == "objective" and not ending.has_failed:
-                decision = printed_score(ending.text)
-            decision = decision or tool_verdict(
-                ending, lambda: self._for_nonsense(case, given, limits), self._accepts, is_over
-            )
-        except JudgeError as error:
-            decision = Decision(Verdict.IE, str(error))
+        decision = _failure([run for run, was_given_up in ended if not was_given_up], limits, program)
+        decision = decision or (_stopped(ending, limits) if notes else _never_started(ending))
+        if not decision and case.checker_scores == "objective" and not ending.has_failed:
+            decision = printed_score(ending.text)
+        if not decision:
+            decision = tool_verdict(ending, lambda: self._for_nonsense(case, given, limits), self._accepts, is_over)
+        if decision.verdict in (
+            Verdict.AC,
+            Verdict.IE,
+        ):  # A rejection explains a crash that follows it. Nothing else does.
+            decision = _failure([run for run, _ in ended], limits, program) or decision
         time = max((each.cpu for each, _ in ended), default=0.0)
         parts = [b"The solution's standard error:", stderr[-STDERR_IN_RECORD // 3 :].rstrip(), b"The tool:"]
         return CaseResult(
@@ -98,7 +104,9 @@ class ToolEvaluator(Evaluator):
             self._rejection = self._rejection or self._play(case, given, limits, folder, NONSENSE)
             return self._rejection
 
-    def _play(self, case: Case, given: Path, limits: Limits, folder: Path, solution: list[str]) -> Ending:
+    def _play(
+        self, case: Case, given: Path, limits: Limits, folder: Path, solution: list[str], log: Path | None = None
+    ) -> Ending:
         # The solution is one word, since some tools join their arguments for a shell and others take only one.
         script, environment = folder / ".solution", self.judge.environment
         script.write_text(f'#!/bin/sh\nexec {shlex.join(solution)} "$@"\n', errors="surrogateescape")
@@ -108,6 +116,9 @@ class ToolEvaluator(Evaluator):
         roomy = Limits(time=2 * limits.time + TOOL_SECONDS, memory=limits.memory + 1024 * MIB, stack=limits.memory)
         with environment.scratch.file() as printed:
             command = environment.command(self._tool, folder, replace(roomy, output=1024 * MIB), args, given, printed)
+            if log:  # Some tools accept and leave at once, and the solution could still crash.
+                waiting = f'"$@" && exec {shlex.join([*WATCHER, str(log)])}'
+                command = replace(command, argv=["sh", "-c", waiting, "sh", *command.argv])
             run = environment.runner.run(replace(command, environment=command.environment | {WARNINGS: "ignore"}))
             run = replace(run, stderr=self._tool.shorten(run.stderr))
             with open(printed, "rb") as file:
@@ -117,9 +128,8 @@ class ToolEvaluator(Evaluator):
 
 def _watched(program: Program, limits: Limits, log: Path, stderr: Path) -> list[str]:
     variables = {WARNINGS: os.environ.get(WARNINGS, "")} | program.environment
-    watcher = [sys.executable, "-I", "-S", str(SUPPORT / "under_tool.py"), str(log), str(stderr)]
     seconds = str(math.ceil(limits.time * limits.margin))
-    return ["env", *map("=".join, variables.items()), *watcher, seconds, *program.argv(limits)]
+    return ["env", *map("=".join, variables.items()), *WATCHER, str(log), str(stderr), seconds, *program.argv(limits)]
 
 
 def _end_of(path: Path) -> bytes:
@@ -131,14 +141,19 @@ def _end_of(path: Path) -> bytes:
 def _noted(note: str, stderr: bytes) -> tuple[Run, bool]:
     """A run of the solution, and whether the tool had given up before it ended."""
     status, cpu, memory, hung_up = note.split()
-    return Run(int(status), float(cpu), 0, float(cpu), int(memory), 0, stderr, ""), hung_up == "2"
+    return Run(int(status), float(cpu), 0, float(cpu), int(memory), 0, stderr, ""), hung_up == "1"
 
 
-def _broken_limit(ending: Ending, ended: list[tuple[Run, bool]], limits: Limits, program: Program) -> Decision | None:
-    """What the solution did wrong, whatever the tool thinks of its answers."""
-    for run, was_given_up in ended:
-        if failure := limit_verdict(run, limits) if was_given_up else run_verdict(run, limits, program):
-            return failure
+def _failure(runs: list[Run], limits: Limits, program: Program) -> Decision | None:
+    return next(filter(None, (run_verdict(run, limits, program) for run in runs)), None)
+
+
+def _never_started(ending: Ending) -> Decision:
+    cure = f"If it takes other arguments, write {INPUT} and {SOLUTION} in --veris-tool where they go."
+    return Decision(Verdict.IE, "the tool did not start the solution", f"{INPUT_CURE * ending.has_failed}{cure}")
+
+
+def _stopped(ending: Ending, limits: Limits) -> Decision | None:
     if not (tool := ending.run).stopped_by:
         return None
     if ending.words.complaint or b"Traceback" in tool.stderr:  # and then it waited for the solution to end
@@ -147,4 +162,4 @@ def _broken_limit(ending: Ending, ended: list[tuple[Run, bool]], limits: Limits,
         return Decision(Verdict.TLE, f"idle for {tool.idle:.2f} s, past the limit of {limits.time:g} s", DEADLOCK)
     if tool.stopped_by == "memory":
         return Decision(Verdict.MLE, f"used {tool.memory / MIB:.0f} MiB together with the tool")
-    raise JudgeError(f"the tool and the solution together passed their {tool.stopped_by} limit")
+    return Decision(Verdict.IE, f"the tool and the solution together passed their {tool.stopped_by} limit")

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from pytest_veris.errors import JudgeError
 from pytest_veris.results.case import Decision, Verdict
 
 from .check.tool_words import COMPLAINT, Words
@@ -13,7 +12,8 @@ from .run import Run
 
 EXIT_CODE = "0"
 TRACEBACK = b"Traceback (most recent call last):"
-CURE = "If it prints some words only for a right solution, name them: --veris-tool-accepts='WORDS'."
+BY_WORDS = "If it prints some words only for a right solution, pass --veris-tool-accepts='WORDS'."
+BY_CODE = "It fails for nonsense. If it does so for every wrong solution, pass --veris-tool-accepts=0.\n"
 
 
 class Ending(Struct, frozen=True):
@@ -34,7 +34,7 @@ class Ending(Struct, frozen=True):
 
 
 def tool_verdict(ending: Ending, for_nonsense: Callable[[], Ending], accepts: str | None, is_over: bool) -> Decision:
-    """Raises JudgeError where two readings fit. `is_over` says that the solution ended by itself, with exit code 0."""
+    """IE where two readings fit. `is_over` says that the solution ended by itself, with exit code 0."""
     words = ending.words
     if ending.has_failed:
         last_error = ending.run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
@@ -47,10 +47,11 @@ def tool_verdict(ending: Ending, for_nonsense: Callable[[], Ending], accepts: st
     if accepts:
         if wrong.says(accepts):
             sign = "exits with 0" if accepts == EXIT_CODE else f"says {accepts!r}"
-            raise JudgeError(f"the tool {sign} for a solution that prints nonsense too. Change --veris-tool-accepts.")
+            message = f"the tool {sign} for a solution that prints nonsense too"
+            return Decision(Verdict.IE, message, "Change --veris-tool-accepts.")
     elif doubt := _doubt(words, wrong, is_over):
-        by_code = " If its exit code alone tells, pass --veris-tool-accepts=0." * wrong.has_failed
-        raise JudgeError(f"cannot tell whether the tool accepts the solution: {doubt}.\n{CURE}{by_code}")
+        cure = BY_CODE * wrong.has_failed + BY_WORDS
+        return Decision(Verdict.IE, f"cannot tell whether the tool accepts the solution: {doubt}", cure)
     return Decision(Verdict.AC, words.last)
 
 

@@ -21,7 +21,7 @@ from .overrides import with_options
 Reader = Callable[[Request], Problem]
 NO_INPUT = ".no-input"
 PYTHON = (".py", ".py3")
-STARTS = re.compile(rb"subprocess|popen|os\.system|pexpect")
+STARTS = re.compile(rb"subprocess|popen|pexpect|\b(?:system|fork(?:pty)?|exec[lv]p?e?|\w*spawn\w*)\(")
 CAN_FAIL = re.compile(rb"(?:exit|quit|SystemExit)\((?!0?\))|^\s*(?:assert|raise)\b", re.MULTILINE)
 TAKES_FILE = re.compile(rb"""["']-f["']""")
 READS_INPUT = re.compile(rb"\bsys\.stdin\b|(?<![\w.])input\(")
@@ -35,7 +35,7 @@ def interactive_problem(context: Context, request: Request, read: Reader = read_
     if settings.interactor_args and not settings.interactor:
         raise SetupError("--veris-interactor-args needs --veris-interactor=PATH.")
     path, args = settings.interactor or Path(settings.tool[0]), settings.interactor_args or settings.tool[1:]
-    if settings.protocol == "codejam" or (not settings.protocol and _is_code_jams(path)):
+    if settings.protocol == "codejam" or (not settings.protocol and SOLUTION not in args and _is_code_jams(path)):
         problem = _read(context, request, read, path, args, takes_input=False)
         problem = with_options(problem, replace(settings, interactor=path, protocol="codejam"))
     elif settings.interactor:

@@ -141,3 +141,22 @@ def test_add_loses_no_answer_and_guesses_no_solution(project):
     assert [(project.path / name).read_text() for name in ("1.ans", ".1.ans.1.bak")] == ["2\n", "5\n"]
     assert veris(project, "add", "--accept", "2").returncode == 4 and not (project.path / "2.ans").exists()
     assert b"any of other.py, sol.py" in veris(project.write({"other.py": DOUBLE}), "add", given=b"3").stderr
+
+
+def test_a_pasted_line_may_be_long_and_a_typed_one_corrected(project):
+    import pexpect
+
+    project.write({"sol.py": DOUBLE})
+    adding = pexpect.spawn("veris add", cwd=project.path, env=project.environment())
+    adding.expect("Paste the input")
+    adding.send("7 " * 3000 + "\r\x04")
+    adding.expect("Paste the answer")
+    adding.send("no\x15é\x7f42\x04\x04")
+    adding.expect("Added")
+    assert [(project.path / name).read_text() for name in ("1.in", "1.ans")] == ["7 " * 3000 + "\n", "42\n"]
+
+
+def test_a_solution_with_a_helpers_name_is_named(project):
+    project.write({"validate_bst.py": DOUBLE, "brute.py": DOUBLE, "1.in": "1\n"})
+    for command in ([], ["run", "1"]):
+        assert b"as in `veris validate_bst.py`" in veris(project, *command).stderr

@@ -3,7 +3,6 @@ import sys
 
 import pytest
 
-from pytest_veris.errors import JudgeError
 from pytest_veris.files.cache import content_digest, digest
 from pytest_veris.judge.check.tool_words import Words
 from pytest_veris.judge.run import Run
@@ -93,6 +92,7 @@ def ending(text):
     [
         ("Write: wrong\n[*] OK: Caught all. Queries: 3", "Bad", None, "AC"),
         ("Read: 3\nUsed 3 queries, limit is 9.\nProgram exit code: 0", "Bad", None, "AC"),
+        ("Total number of guesses: 3\nexit code: 0", "!", None, "AC"),
         ("Used 10 queries, limit is 9.", "Bad", None, "IE"),
         ("Queries used: 3", "Queries used: 0", None, "IE"),
         ("Success.", "Success.", None, "IE"),
@@ -117,11 +117,27 @@ def ending(text):
     ],
 )
 def test_ac_needs_a_sign_that_nonsense_does_not_get(said, for_nonsense, accepts, verdict):
-    try:
-        got = tool_verdict(ending(said), lambda: ending(for_nonsense), accepts, is_over=True).verdict
-    except JudgeError:
-        got = "IE"
-    assert got == verdict
+    assert tool_verdict(ending(said), lambda: ending(for_nonsense), accepts, is_over=True).verdict == verdict
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="such tools are refused there")
+def test_a_tool_that_forks_and_does_not_wait_for_the_solution(project):
+    tool = """\
+        import os, sys
+        sys.argv[1:] or sys.exit(0)
+        heard, told = os.pipe()
+        if not os.fork():
+            os.dup2(told, 1)
+            os.execvp(sys.argv[1], sys.argv[1:])
+        print("OK" if open(heard).readline() == "8\\n" else "Wrong")
+    """
+    late = "import time; print({}, flush=True); time.sleep(0.2); 1 / 0"
+    solutions = {"right.py": "print(8)", "late.py": late.format(8), "wrong.py": late.format(7)}
+    project.write({"testing_tool.py": tool, **solutions})
+    result = judge_all(project, [*solutions], "--veris-tool=testing_tool.py")
+    assert [*verdicts(result).values()] == [["AC"], ["RE"], ["WA"]]
+    talking = project.judge("right.py", "--veris-interactor=testing_tool.py", "--veris-protocol=codejam")
+    assert verdicts(talking) == {"right.py": ["IE"]} and "has judged nothing" in talking.text
 
 
 def test_best_scores_follow_what_the_checker_needs(project, monkeypatch):

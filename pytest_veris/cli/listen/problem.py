@@ -45,7 +45,7 @@ class CompanionProblem(Struct, frozen=True, rename="camel"):
     @property
     def caveats(self) -> list[str]:
         texts = {
-            "It is interactive: its samples are dialogues, and judging it takes veris_interactor.": self.interactive,
+            "It is interactive: its samples are dialogues. Set veris_tool or veris_interactor.": self.interactive,
             "Its input file has no fixed name, so it is set up for the standard streams.": self.input.type == "regex",
         }
         return [text for text, applies in texts.items() if applies]

@@ -24,7 +24,7 @@ def read_keys(seconds: float) -> list[str]:
 if sys.platform == "win32":
     import msvcrt
 
-    unbuffered = by_lines = nullcontext
+    unbuffered = nullcontext
 
     def _typed(seconds: float) -> str:
         time.sleep(seconds)
@@ -46,18 +46,6 @@ else:
             if settings:
                 with suppress(termios.error):  # The terminal may have been closed.
                     termios.tcsetattr(0, termios.TCSANOW, settings)
-
-    @contextmanager
-    def by_lines() -> Iterator[None]:
-        """Within `unbuffered`, for text that is typed or pasted."""
-        settings = termios.tcgetattr(0)
-        try:
-            termios.tcsetattr(
-                0, termios.TCSANOW, [*settings[:3], settings[3] | termios.ICANON | termios.ECHO, *settings[4:]]
-            )
-            yield
-        finally:
-            termios.tcsetattr(0, termios.TCSANOW, settings)
 
     def _typed(seconds: float) -> str:
         if not select.select([0], [], [], seconds)[0]:

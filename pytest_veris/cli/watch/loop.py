@@ -2,7 +2,6 @@
 
 import sys
 import time
-from contextlib import nullcontext
 from pathlib import Path
 
 from pytest_veris.cli.words import BUILD_OPTIONS
@@ -12,7 +11,7 @@ from pytest_veris.results.run import RunResult
 from pytest_veris.text import visible
 
 from .changes import Changes
-from .keyboard import by_lines, read_keys
+from .keyboard import read_keys
 from .panel import Panel
 from .runs import USAGE_ERROR, Runs
 
@@ -79,8 +78,7 @@ class Loop:
         try:
             if words and len(self._solutions) > 1:
                 raise SetupError("Whose output? Use `veris add SOURCE --accept CASE`.")
-            with by_lines() if sys.stdin.isatty() else nullcontext():
-                add.main([*self._solutions[:1], *options, *words])
+            add.main([*self._solutions[:1], *options, *words])
         except (SetupError, JudgeError) as error:
             print(visible(str(error)))
             self._panel.print_keys()

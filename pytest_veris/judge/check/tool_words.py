@@ -20,7 +20,8 @@ COMPLAINT = re.compile(
     re.IGNORECASE,
 )
 COUNT = re.compile(
-    r"(?:\w+ used: (\d+)|(?:number of |total )?(?:queries|guesses): (\d+)|(?:used|guessed) (\d+) \w+)?"
+    r"(?:\[\*\] )?(?:\w+ used: (\d+)|"
+    r"(?:total )?(?:number of )?(?:queries|guesses|questions|moves): (\d+)|(?:used|guessed) (\d+) \w+)?"
     r"(?:(?:, limit is| of| out of| ?/) ?(\d+))?[., ]*(?:(?:program )?exit code: 0)?",
     re.IGNORECASE,
 )

@@ -1,0 +1,3 @@
+"""A solution that is surely wrong. It shows how a testing tool says no."""
+
+print("~nonsense~")
