@@ -51,6 +51,10 @@ class SolutionRun:
             from pytest_veris.judge.testing_tool import ToolEvaluator
 
             return ToolEvaluator(self._judge, building, self._tool, context.settings.tool_accepts)
+        if (interactor := self.loaded.problem.interactor) and interactor.protocol == "codejam":
+            from pytest_veris.judge.talking_tool import TalkingToolEvaluator
+
+            return TalkingToolEvaluator(self._judge, building)
         return (AnswerWriter if context.settings.write_answers else Evaluator)(self._judge, building)
 
     def finish(self, number: int, case: Case) -> ItemResult:
