@@ -202,7 +202,7 @@ def test_progress_is_live_and_an_interrupt_keeps_the_original(project):
 def test_the_commands_in_the_guide_print_what_it_shows(project):
     shutil.copytree(EXAMPLE, project.path, dirs_exist_ok=True)
     guide = (EXAMPLE.parents[1] / "stress.md").read_text("utf-8")
-    commands, [shown, _] = (
+    commands, [shown, *_] = (
         re.findall(rf"^```{kind}\n(.*?)^```", guide, re.DOTALL | re.MULTILINE) for kind in ("sh", "text")
     )
     runs = [subprocess.run(each, shell=True, env=project.environment(), capture_output=True) for each in commands]
