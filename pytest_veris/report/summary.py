@@ -12,13 +12,13 @@ from pytest_veris.text import plural, quoted, seconds
 from .style import LOOKS
 
 
-def facts(solution: SolutionResult) -> list[str]:
+def facts(solution: SolutionResult, names_case: bool = True) -> list[str]:
     """What this run showed, as plain phrases."""
     if solution.build and not solution.build.ok:
         return [LOOKS[Verdict.CE].title.lower()]
     if solution.errors and not solution.case_names:
         return ["not judged"]
-    culprit = next((case for case in solution.cases if case.verdict is solution.verdict), None)
+    culprit = next((case for case in solution.cases if names_case and case.verdict is solution.verdict), None)
     phrases = (
         [f"on case {quoted(culprit.name)}"] if solution.complete and culprit and culprit.verdict.is_failure else []
     )
@@ -32,9 +32,12 @@ def facts(solution: SolutionResult) -> list[str]:
     return phrases + times(solution)
 
 
-def brief(solution: SolutionResult) -> list[str]:
+def brief(solution: SolutionResult, names_case: bool = True) -> list[str]:
     """For a row of a contest's table."""
-    shown, slowest = [phrase for phrase in facts(solution) if phrase not in times(solution)], solution.slowest
+    shown, slowest = (
+        [phrase for phrase in facts(solution, names_case) if phrase not in times(solution)],
+        solution.slowest,
+    )
     worst = [f"{seconds(slowest.time_taken)} of {solution.time_limit:g} s"] if slowest and solution.time_limit else []
     return [*shown, *worst, *solution.settings]
 
