@@ -136,6 +136,12 @@ def test_a_script_may_change_folder_or_bring_its_own_source(grade, project):
     assert grade(tests, {"a/src/x.sh": "", "b/src/x.sh": "exit 1"}).scores == {"a": 2, "b": 0}
 
 
+def test_an_answer_without_its_input_stops_the_grading(grade, project):
+    project.cases({1: ("1", "1")}, "cases").write({"cases/3.ans": "3"})
+    result = grade({"t": {"cases": "cases"}}, {"a.sh": "cat"})
+    assert result.ret == 4 and "3.ans" in result.text
+
+
 def test_a_folder_of_cases_with_feedback(grade, project):
     project.cases({"1": ("1\n", "2\n"), "2": ("2\r\n", "4\r\n"), "3": ("-3\n", "-6\n")}, "cases")
     project.cases({"1": ("1234\n", "2468\n")}, "secret")

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_veris.errors import SetupError
+from pytest_veris.errors import SetupError, too_new
 from pytest_veris.files.directories import state_home
+from pytest_veris.files.saving import drafted
 
 
 class Answers(msgspec.Struct):
@@ -24,14 +25,13 @@ class Answers(msgspec.Struct):
         except msgspec.DecodeError as error:
             raise SetupError(f"{path} is damaged ({error}). Delete it to be asked again.") from None
         if answers.format != 1:
-            raise SetupError(f"{path} was written by a newer pytest-veris. Upgrade to read it.")
+            raise too_new(path)
         return answers
 
     def save(self, key: str) -> None:
-        draft = _path(key).with_suffix(".draft")
-        draft.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        draft.write_bytes(msgspec.json.encode(self))
-        draft.replace(_path(key))
+        _path(key).parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with drafted(_path(key)) as draft:
+            draft.write_bytes(msgspec.json.encode(self))
 
 
 def _path(key: str) -> Path:

@@ -83,6 +83,8 @@ class Materials:
             rel_epsilon=check.rel_epsilon,
         )
         problem = with_options(read_problem(request_for(replace(self._context, settings=settings))), settings)
+        if problem.errors:
+            raise SetupError("\n".join(problem.errors))
         if problem.interactor or problem.passes > 1 or problem.input_file or problem.output_file:
             raise SetupError("these cases need more than standard input and output, which a skeleton cannot give")
         loaded = LoadedProblem(problem, self._context.environment)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_veris.errors import SetupError
+from pytest_veris.errors import SetupError, too_new
 from pytest_veris.files.archive import extract
 from pytest_veris.files.cache import digest, file_digest
 from pytest_veris.results.gradebook import Origin, Student
@@ -103,7 +103,7 @@ def read_manifest(folder: Path) -> Manifest | None:
     except msgspec.DecodeError as error:
         raise SetupError(f"{path} is damaged ({error}). Delete it and download the submissions again.") from None
     if manifest.format != 1:
-        raise SetupError(f"{path} was written by a newer pytest-veris. Upgrade to read it.")
+        raise too_new(path)
     paths = [Path(name) for download in manifest.downloads for name in download.files]
     if any(each.anchor or ".." in each.parts for each in paths):
         raise SetupError(f"{path} names a file outside its folder. Delete it and download the submissions again.")

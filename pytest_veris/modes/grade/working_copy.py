@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pytest_veris.files.scratch import remove
+from pytest_veris.judge.build.languages import PROGRAM_MAGIC
 
-COMPILED = (b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 LONG_AGO = 86400
 
 
@@ -25,7 +25,7 @@ class WorkingCopy:
         for name, source in files.items():
             content = source.read_bytes()
             # An upload loses a file's time, so a binary may look newer than its source. A zip has no time zone.
-            modified = LONG_AGO if content.startswith(COMPILED) else min(source.stat().st_mtime, time.time())
+            modified = LONG_AGO if content.startswith(PROGRAM_MAGIC) else min(source.stat().st_mtime, time.time())
             self._write(name, content, modified)
             if is_guarded(name):
                 self._guarded[name] = content, modified

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
 from pytest_veris.files import cleaning
+from pytest_veris.judge.build.languages import PROGRAM_MAGIC
 from pytest_veris.modes.grade.needs import MAKEFILES, FileNeeds, fits
 from pytest_veris.modes.grade.submissions import StudentWork, beginning, walk
-from pytest_veris.modes.grade.working_copy import COMPILED
 from pytest_veris.text import some
 
 from . import archives, java, names
@@ -149,7 +149,7 @@ class Intake:
         is_program = name.suffix in ("", ".exe", ".out") and name.stem in named | sources
         if not is_program or str(name) in self._needs.skeleton.required_files:
             return False
-        return str(name) in self._needs.built or self._start(str(name)).startswith(COMPILED)
+        return str(name) in self._needs.built or self._start(str(name)).startswith(PROGRAM_MAGIC)
 
     def _recode(self) -> None:
         for name in filter(self._needs.is_code, self.files):
