@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from pytest_veris.errors import SetupError
 from pytest_veris.formats.reading import read_package
@@ -136,14 +137,14 @@ def test_what_cannot_be_searched_is_no_success(package, files, message):
 class Court:
     """Puts one chosen mutant of a.c through the proof."""
 
-    def __init__(self, package, environment):
+    def __init__(self, package, environment, shrinking=0):
         self.loaded = loaded = LoadedProblem(read_package(package.path / "p"), environment)
         self.jury = jury = Jury(loaded)
         self.originals = [
             Original(each.name, loaded.tool(each.source, True), jury, environment.builder)
             for each in loaded.problem.submissions
         ]
-        self.proofs = Proofs(jury, Inputs(jury, None, 1, ()), self.originals, shrinking=0)
+        self.proofs = Proofs(jury, Inputs(jury, None, 1, ()), self.originals, shrinking)
 
     def probe(self, text, like="secret/2"):
         case = next(case for case in self.loaded.cases() if case.name == like)
@@ -224,3 +225,40 @@ def test_a_case_is_added_only_where_it_fits_in(package, environment):
     package.write({"p/problem.yaml": "name: Absolute\n", "p/generators/generators.yaml": generators})
     (written,), (warning,) = close(read)
     assert written.name == "hole-1.in" and "does not list" in warning
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(("in/input09.txt", "out/output09.txt"), ("in/input10.txt", "out/output10.txt")), (("9", "9.a"), ("10", "10.a"))],
+)
+def test_a_case_continues_the_numbers_of_the_others(package, environment, old, new):
+    def read():
+        problem = read_package(package.path / "p")
+        on_disk = [(folder / given, folder / answer) for given, answer in (old, new) if (folder / given).exists()]
+        cases = [
+            replace(problem.cases[-1], name=f"secret/{n}", input=x, answer=y) for n, (x, y) in enumerate(on_disk, 2)
+        ]
+        return replace(problem, data=replace(problem.data, children=cases))
+
+    folder, court = package.path / "d", Court(package, environment)
+    package.write({f"d/{name}": "7\n" for name in old})
+    close_holes([court.probe(b"-5\n")], court.jury, court.originals, read)
+    assert [(folder / name).read_text() for name in (*old, *new)] == ["7\n", "7\n", "-5\n", "5\n"]
+
+
+def test_a_generator_with_a_new_seed_finds_what_no_variation_can(project):
+    validator = VALIDATOR.replace("-top <= n && n <= top", "(0 <= n || n % 7919 == -4231)")
+    project.write({"v.c": validator, "sol.c": ABSOLUTE}).cases({"1": ("0\n", "0\n"), "2": ("5\n", "5\n")})
+    project.write({"gen.py": "import sys\nprint(-4231 - 7919 * (1 + int(sys.argv[1]) % 1000))\n"})
+    options = ("--veris-data=data", "--veris-validator=v.c", "--veris-generator=gen.py", "--veris-shrink=0")
+    (hole,) = search(project, "--veris-solution=sol.c", *options).package["holes"]
+    assert -int(Path(hole["input"]).read_text()) % 7919 == 4231
+
+
+def test_the_input_that_is_shown_is_shrunk_and_the_one_that_is_added_is_not(package, environment):
+    court = Court(package, environment, shrinking=100)
+    assert court.convicts("n", court.probe(b"-8\n"))
+    assert [each.probe.text for each in court.proofs.fewest()] == [b"-1\n"]
+    assert [each.probe.text for each in court.proofs.fewest(as_found=True)] == [b"-8\n"]
+    assert court.convicts("n == -1 ? n : abs(n)", court.probe(b"-1\n"))
+    assert [each.probe.text for each in court.proofs.fewest(as_found=True)] == [b"-1\n"]

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +11,10 @@ from random import Random
 import pytest
 
 from pytest_veris.mutation.mistakes import Mistake, Mutation
-from pytest_veris.mutation.schemata import blamed, changes_of, schema, switched_on
+from pytest_veris.mutation.schemata import blamed, changes_of, schema, sweep_of, swept, switched_on
 from pytest_veris.mutation.shape import Shape
-from pytest_veris.mutation.variation import Variation, numbers_in
+from pytest_veris.mutation.values import numbers_in
+from pytest_veris.mutation.variation import Variation
 
 PYTHON = b"""\
 import math
@@ -80,6 +82,18 @@ def after(source, grammar):
         (PYTHON, "python", "n, best, total = 7, (10**9), 0 # caf\xe9", Mistake.INFINITY),
         (PYTHON, "python", 'print("\xe9", best, int(total / 2) if n <= 7 else -n)', Mistake.NARROW),
         (PYTHON, "python", "pass", Mistake.RESET),
+        (PYTHON, "python", "for i in range(n)[:3]:", Mistake.EARLY),
+        (PYTHON, "python", "if(i == 3)or i > 5: break", Mistake.EARLY),
+        (PYTHON, "python", "for i in range(best):", Mistake.VARIABLE),
+        (C, "c", "for (int i = 0; i < n && i < 3; i++) {", Mistake.EARLY),
+        (C, "c", "total = (total + (int) ((ll) count * 2000000011) + 1LL * i) % 1000003;", Mistake.OVERFLOW),
+        (
+            b"int main() { double x = 1 / 3.0; }",
+            "cpp",
+            "int main() { double x = (float) (1 / 3.0); }",
+            Mistake.PRECISION,
+        ),
+        (JAVA, "java", "for (int i = 0; i < best; i++) {", Mistake.VARIABLE),
         (C, "c", "#define MAX 100000", Mistake.SHORT),
         (C, "c", "typedef int ll;", Mistake.NARROW),
         (C, "c", "const ll INF = 1000000000.0;", Mistake.INFINITY),
@@ -146,6 +160,38 @@ def test_a_c_schema_does_what_each_mutant_does(tmp_path):
     assert len(outputs) > 4
 
 
+SWEPT = {
+    "python": b"import sys\nn = int(input())\nassert n\nprint(n * 1000000000)\nsys.exit()\n",
+    "cpp": b"""#include <cstdio>
+        long long read, write;
+        int main() { scanf("%lld", &read); if (!read) return 1; printf("%lld\\n", read * 1000000000); }""",
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can every schema sweep")
+@pytest.mark.parametrize("grammar", ["python", pytest.param("cpp", marks=pytest.mark.needs("g++"))])
+def test_a_sweep_outlives_mutants_that_loop_crash_and_flood(tmp_path, grammar):
+    source = SWEPT[grammar]
+    faults = {
+        "python": (b"7", b"sum(iter(int, 1))", b"(1 // 0)", b"any(map(print, iter(int, 1)))"),
+        "cpp": (b"7", b'({ for (;;) asm(""); 1; })', b"(__builtin_trap(), 1)", b"({ for (;;) putchar(1); 1; })"),
+    }[grammar]
+    at = source.index(b"1000000000")
+    changes = [Mutation(at, at + 10, text, Mistake.STEP) for text in faults]
+    changes += [each for each in changes_of(source, grammar) if each.mistake is Mistake.OVERFLOW]
+    (path := tmp_path / "a").write_bytes(schema(source, grammar, dict(enumerate(changes, 1))))
+    if grammar == "cpp":
+        subprocess.run(["g++", "-w", "-x", "c++", path, "-o", tmp_path / "b"], check=True)
+    command = [tmp_path / "b"] if grammar == "cpp" else [sys.executable, path]
+    switches = sweep_of([[number] for number in range(1, len(changes) + 1)], [2, 3], seconds=10, slack=0.1)
+    printed = subprocess.run(command, input=b"0\n-3\n", env=os.environ | switches, capture_output=True).stdout
+    refused, base, wrong, looping, crashed, flooding, *overflown = swept(printed)
+    assert refused.status and (base.status, base.output, wrong.output) == (0, b"-3000000000\n", b"-21\n")
+    assert looping.status == signal.SIGPROF and crashed.status and flooding.status and not flooding.output
+    assert [each.output for each in overflown] == [b"%d\n" % (2**32 - 3000000000)] * (grammar == "cpp")
+    assert len(list(swept(printed[:-1]))) == len(changes) + 1
+
+
 @pytest.mark.needs("javac", "java")
 def test_a_java_schema_switches_a_change_on(tmp_path):
     changes = dict(enumerate((each for each in changes_of(JAVA, "java") if each.form != "fixed"), 1))
@@ -192,7 +238,8 @@ def test_variations_keep_the_counts_reach_the_bounds_and_follow_the_seed():
 
     count = 300
     varied = made("varied")
-    assert varied == made("varied")
+    count = 30
+    assert varied[:count] == made("varied")
     assert all(int(text.split()[0]) == text.count(b"\n") or not text.split()[3:] for text in varied)
     valid = set(filter(is_tree, varied)) - set(trees)
     assert len(valid) > 80 and any(b" 1000\n" in text for text in valid)

@@ -16,7 +16,8 @@ from pytest_veris.errors import JudgeError
 from pytest_veris.files.cleaning import cleaned
 from pytest_veris.modes.stress.trials import Trials
 from pytest_veris.mutation.shape import Shape
-from pytest_veris.mutation.variation import Variation, numbers_in
+from pytest_veris.mutation.values import numbers_in
+from pytest_veris.mutation.variation import Variation
 from pytest_veris.problem.cases import Case
 
 from .jury import Jury, Probe
