@@ -143,11 +143,11 @@ class HoleSearch:
 
     def _sweep(self) -> bool:
         with self._lock:
-            if not (sweeper := min(self._sweepers, key=lambda each: each.spent, default=None)):
+            if not (sweeper := min(self._sweepers, key=lambda x: x.seconds / x.original.promise, default=None)):
                 return False
             self._sweepers.remove(sweeper)
         started, has_more = time.monotonic(), sweeper.screen(FINISHING)
-        sweeper.spent += (time.monotonic() - started) / sweeper.original.promise
+        sweeper.seconds += time.monotonic() - started
         for mutant in sweeper.suspects():
             self.probing.add(mutant, sweeper) if sweeper.works else self._ready.append(mutant)
         self._sweepers.extend([sweeper] * has_more)

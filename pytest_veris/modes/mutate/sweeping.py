@@ -21,7 +21,8 @@ from .originals import Mutant, Original, Switched
 
 PACK, SMALLEST_PACK, SINGLY = 10, 3, 4
 """Most mutants that pass so many cases pass the next, so from then on they run with several changes on at once."""
-SUSPECT = 15
+SUSPECT, FEWER_EACH_SECOND = 15, 4
+"""A mutant that passes so many cases is worth a search. It takes fewer where they are slow."""
 SWEEP_SECONDS, PROBING_SECONDS, SLACK, FORK = 1.0, 0.2, 0.02, 0.0005
 MOST_CASES, MOST_BYTES = 16, 200_000
 
@@ -34,7 +35,7 @@ class Sweeper:
     def __init__(self, jury: Jury, original: Original, schema: Program, mutants: list[Mutant]) -> None:
         self._jury, self.original, self._schema, self.mutants = jury, original, schema, mutants
         self._random, self._pack = Random(len(mutants)), PACK
-        self._waiting, self.spent = mutants, 0.0
+        self._waiting, self.seconds = mutants, 0.0
         self.works = sys.platform != "win32" and original.file.suffix != ".java"
         """If not, each mutant is run by itself."""
 
@@ -52,7 +53,8 @@ class Sweeper:
     def suspects(self) -> list[Mutant]:
         """Those that have come to be worth a search since the last call."""
         standing = [each for each in self._waiting if each.state != "caught"]
-        self._waiting = [x for x in standing if self.works and x.state == "undecided" and len(x.passed) < SUSPECT]
+        enough = max(2, SUSPECT - FEWER_EACH_SECOND * self.seconds)
+        self._waiting = [x for x in standing if self.works and x.state == "undecided" and len(x.passed) < enough]
         return [each for each in standing if each not in self._waiting]
 
     def leads(self, mutants: list[Mutant], checks: Checks, seconds: float) -> dict[Mutant, Probe]:
