@@ -197,6 +197,14 @@ def test_queued_builds_share_one_at_once_unless_they_are_cached(benches):
     assert build_all("cfloat", "abc") == [True, True, True]
 
 
+def test_a_strangers_opening_cannot_name_a_file_outside_the_system():
+    def is_tame(line):
+        return next(openings(f"{line}\n#include <map>\n".encode())).is_tame
+
+    assert all(map(is_tame, ['#include "bits/stdc++.h"', '#pragma GCC target("avx2")', "using namespace std;"]))
+    assert not any(map(is_tame, ['#include "/key.h"', "#include <../../key.h>", '#define CONFIG "/key.h"']))
+
+
 @needs("g++")
 def test_a_detached_process_makes_it_after_the_run(benches):
     edit(bench := benches(), "#include <climits>\n")

@@ -93,20 +93,21 @@ def recipes(
     folders = [path for path in flags.paths if not os.path.isfile(path)]
     if RULES not in command or (is_confined and flags.paths) or not all(_is_harmless(x, folders) for x in words):
         return
-    if any(name.startswith("..") or name.endswith(main) for name in staged.files):
+    if any(name.endswith(main) for name in staged.files):
         return
     texts = (staged.files[name] for name in staged.sources)
     included = {os.fsdecode(name) for text in texts for name in INCLUDED.findall(text)}
     if not included.isdisjoint(["__FILE__", "__BASE_FILE__", *staged.sources]):  # it would lack its opening there too
         return
     headers = {name: data for name, data in staged.files.items() if Path(name).suffix in language.headers}
+    is_scattered = "/" in "".join(staged.sources) or any(name.startswith("..") for name in headers)
     each = (openings(staged.files[name]) for name in staged.sources)
     for alike in reversed(list(zip(*each, strict=False))):
         text = alike[0].header
         is_personal = bool(folders) or b'"' in re.sub(rb"(?m)^#[ \t]*pragma.*", b"", text)
-        if any(other.header != text for other in alike) or (is_personal and "/" in "".join(staged.sources)):
+        if any(other.header != text for other in alike) or (is_confined and not alike[0].is_tame):
             continue
-        if is_confined and not (alike[0].is_tame and not (is_personal and headers)):
+        if is_personal and (is_scattered or (is_confined and headers)):
             continue
         recipe = Recipe(
             command=command,
