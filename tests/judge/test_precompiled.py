@@ -129,6 +129,9 @@ def test_errors_are_the_same(benches, mistake, is_covered):
 def test_clang_has_one_too(benches):
     plain, fast = warmed(benches, '#include "bare.h"' + BODY, tool="clang++")
     assert (outcome(fast), uses_header(fast)) == (outcome(plain), True)
+    os.utime(fast.source.path.with_name("bare.h"), (1, 1))
+    again = edit(bench := benches(tool="clang++"), '#include "bare.h"' + BODY)
+    assert (outcome(again), list(bench.environment.cache.root.rglob("*.gch"))) == (outcome(plain), [])
 
 
 @needs("g++")

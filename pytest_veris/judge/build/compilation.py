@@ -14,7 +14,7 @@ from . import jvm
 from .dependencies import SHARED_HEADERS, TESTED_HEADER, Dependencies, Reads, State, located
 from .languages import NEEDS, RULES, fill
 from .precompiled.recipes import recipes
-from .precompiled.shortcut import Shortcut, find_shortcut
+from .precompiled.shortcut import OUTDATED, Shortcut, find_shortcut
 from .program import Layout, Source, Values
 from .staging import Staged
 from .steps import Steps, Tools, readable
@@ -129,6 +129,8 @@ class Compilation:
             succeeded = self._step([*fill(self._language.compile, values), *last], shortcut.prelude.folder)
         if (output := shortcut.as_plain(self.output, succeeded)) is None:
             self._steps.commands.pop()
+            if OUTDATED.search(self.output):
+                self._tools.precompiled.cache.discard(shortcut.prelude.folder.name)
             return None
         self.output, self._known = output, shortcut.prelude.dependencies.files
         self.listing.read.update(located(self._staged.origin, name) for name in self._known)

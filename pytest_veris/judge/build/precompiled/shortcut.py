@@ -14,6 +14,8 @@ from .planning import Precompiled
 from .recipes import Lookup, Prelude, Recipe, look_up
 
 UNUSABLE = re.compile(r"\.gch|\.jsa|PCH|precompiled|internal compiler error|frontend command failed")
+OUTDATED = re.compile("has been modified since the precompiled header")
+"""Clang goes by dates, so a header that was saved unchanged is enough."""
 
 Candidates = Iterable[tuple[Recipe, Mapping[str, Opening]]]
 
