@@ -6,7 +6,6 @@ python benchmarks/stress.py [--oj PATH] [--other PYTHON] [--seconds S] [--runs N
 import argparse
 import json
 import os
-import shutil
 import signal
 import statistics
 import subprocess
@@ -111,7 +110,9 @@ def python(folder, args):
         (folder / f"{name}.py").write_text(
             source.replace("int(sys.argv[1])", "int(sys.argv[1]) if sys.argv[1:] else None")
         )
-    race("Python", folder, "py", {"": (folder, [f"{shutil.which('python3')} {name}.py" for name in SOURCES])}, args)
+    # As veris does, get past a version manager's shim, which would only slow the others.
+    interpreter = subprocess.check_output(["python3", "-c", "import sys; print(sys.executable)"], text=True).strip()
+    race("Python", folder, "py", {"": (folder, [f"{interpreter} {name}.py" for name in SOURCES])}, args)
 
 
 def race(title, folder, extension, settings, args):
@@ -167,7 +168,7 @@ def main():
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--oj", help="the path of online-judge-tools' oj")
     parser.add_argument("--other", help="a Python that has another version of veris, to compare with")
-    parser.add_argument("--seconds", type=float, default=3)
+    parser.add_argument("--seconds", type=float, default=2.5)
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
     for part in args.parts:
