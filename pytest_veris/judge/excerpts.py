@@ -10,6 +10,8 @@ from pytest_veris.results.case import Excerpt
 from pytest_veris.text import character_start
 
 WHOLE_BYTES, START_BYTES = 4000, 1000
+WHOLE_TOKENS = 500
+"""Around a difference each token is compared, and may be marked, which would slow a run with many failures."""
 BYTES_BEFORE, BYTES_AFTER = 300, 700
 LINES_AFTER = 30
 LINE = re.compile(rb"(?=.)([^\n]*)\n?", re.DOTALL)
@@ -28,8 +30,10 @@ def of_bytes(data: bytes, size: int = 0) -> Excerpt:
 
 def around(path: Path, offset: int) -> Excerpt:
     with open(path, "rb") as file:
-        if (size := os.fstat(file.fileno()).st_size) <= WHOLE_BYTES:
-            return Excerpt(file.read(), size)
+        if (size := os.fstat(file.fileno()).st_size) <= WHOLE_BYTES and len(
+            (data := file.read()).split()
+        ) <= WHOLE_TOKENS:
+            return Excerpt(data, size)
         base = file.seek(max(0, offset - BYTES_BEFORE - 4))
         data = file.read(offset - base + BYTES_AFTER + 1)
     start, end = _window(data, offset - base)

@@ -175,3 +175,8 @@ def test_a_long_exact_match_names_the_line():
     check = SkeletonTest("t", "sh", output_match=NUMBERS.decode(), exact_match=True)
     said = r"line 17 of the output should be exactly '17\n', but is '17 \n': only the whitespace differs"
     assert mismatch(check, NUMBERS.decode().replace("17", "17 ")) == said
+
+
+def test_the_terminal_wraps_a_small_inputs_long_line(judged):
+    shown = terminal(judged(TokenChecker(), b"1\n", b"2\n", given=NUMBERS.replace(b"\n", b"000 ")))
+    assert re.findall(r"(\d+)000", shown) == NUMBERS.decode().split() and "veris show" not in shown

@@ -68,7 +68,7 @@ def culprit(solution: SolutionResult) -> str:
 
 
 def _of_solution(solution: SolutionResult, views: Views) -> Headline:
-    facts = [solution.path, *(each for each in summary.facts(solution) if not each.startswith("on case"))]
+    facts = [solution.path, *summary.facts(solution, names_case=False)]
     verdict = solution.verdict if solution.complete else None
     facts += [] if verdict else [summary.last_verdict(solution)]
     if name := culprit(solution):

@@ -17,7 +17,7 @@ from pytest_veris.text import plural, prose, quoted, size
 Way = Callable[[str], str]
 """From the name of a part to HTML that says how to get all of it."""
 PLAIN_LINES = re.compile(rb"[ -~\n]*")
-ROWS_OF_LARGE = 24
+ROWS_OF_WHOLE, ROWS_OF_LARGE = 600, 24
 
 
 def text(content: str) -> str:
@@ -76,8 +76,8 @@ def _extent(excerpt: Excerpt, first: int, count: int, is_all: bool = True) -> st
 
 
 def _difference(answer: Excerpt, output: Excerpt, way: Way, output_title: str) -> Iterator[str]:
-    rows = side_by_side(answer, output)
-    rows = rows if answer.is_whole and output.is_whole else near_difference(rows, ROWS_OF_LARGE)
+    most = ROWS_OF_WHOLE if answer.is_whole and output.is_whole else ROWS_OF_LARGE
+    rows = near_difference(side_by_side(answer, output), most)
     titles, notes = [], [GUESSED] * output.is_guess
     for side, (title, part, excerpt) in enumerate(
         (("Expected output", "expected", answer), (output_title, "output", output))

@@ -86,7 +86,7 @@ class Views:
             else:
                 body += case_fragments(case, _by_show(solution, case))
             body += _rerun(own or self._last_items.get(solution.path))
-            self._add(owner, name, case.verdict, case, body, label if rivals and label != name else "", rivals)
+            self._add(owner, name, case.verdict, case, body, label if rivals and label not in name else "", rivals)
 
     def _add_item(self, item: ShownItem, result: ItemResult) -> None:
         if result.case and result.stress and (view := self.of(result.solution, result.case.name)):
@@ -139,7 +139,7 @@ def _rerun(item: ShownItem | None) -> list[str]:
 
 def _test_fragments(graded: ClassResult, solution: SolutionResult, case: CaseResult) -> Iterator[str]:
     check, mark = next(x for x in graded.skeleton.tests if x.name == case.name), graded.marks[solution.path][case.name]
-    command = text(" ".join([check.command, *check.args]))
+    command = text(" ".join([check.command, *check.args]).replace("%s", check.target_file or "%s"))
     yield f"<p>{plain(mark.points)} of {plain(check.point_val)} points · <code>{command}</code></p>"
     if not mark.parts:
         yield from case_fragments(case, _by_path(case))

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import textwrap
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
 
@@ -79,8 +80,9 @@ def _sections(case: CaseResult, solution: str | None, style: Style) -> Iterator[
     elif answer and output and case.verdict is Verdict.WA and look_alike(answer, output):
         yield [style.dim(likeness(answer, output)), *_start("output", output, way, style)]
     elif answer and output and (output.marks or case.verdict is Verdict.WA):
-        is_long = not output.is_whole or output.data.count(b"\n") > WHOLE_LINES
         lines = diff_lines(answer, output, style, evidence.answer_path)
+        is_clipped = any(style.symbol("…", "...") in line for line in lines[1:])
+        is_long = is_clipped or not output.is_whole or output.data.count(b"\n") > WHOLE_LINES
         yield lines + [style.dim(f"  {GUESSED}")] * output.is_guess + way("output") * is_long
     elif output and (output.size or case.verdict is Verdict.WA):
         yield _start("output", output, way, style)
@@ -99,13 +101,25 @@ def _title(name: str, note: str, style: Style) -> str:
 
 def _start(part: str, excerpt: Excerpt, way: Callable[[str], list[str]], style: Style) -> list[str]:
     lines = lines_of(excerpt)
-    is_small = excerpt.is_whole and len(lines) <= WHOLE_LINES
-    lines = lines if is_small else lines[:INPUT_LINES]
-    digits = len(str(lines[-1].number)) if lines else 1
-    is_all = is_small and all(width_of(quoted(line.data)) + digits + 5 <= style.width for line in lines)
-    note = "empty" * (not excerpt.size) if is_all else extent(excerpt, excerpt.line, excerpt.line + len(lines) - 1)
-    rendered = [text for line in lines for text in _render(line, digits, style.width, Verdict.WA, style)]
-    return [_title(part, note, style), *rendered, *way(part) * (not is_all)]
+    digits = len(str(len(lines)))
+    rows = [row for line in lines for row in _wrapped(line, digits, style)] if excerpt.is_whole else []
+    if excerpt.is_whole and len(rows) <= WHOLE_LINES:
+        return [_title(part, "" if excerpt.size else "empty", style), *rows]
+    lines = lines[:INPUT_LINES]
+    rows = [text for line in lines for text in _render(line, 1, style.width, Verdict.WA, style)]
+    return [_title(part, extent(excerpt, excerpt.line, excerpt.line + len(lines) - 1), style), *rows, *way(part)]
+
+
+def _wrapped(line: Line, digits: int, style: Style) -> list[str]:
+    width = max(10, style.width - digits - 5)
+    if width_of(text := quoted(line.data)) <= width:
+        return _render(line, digits, style.width, Verdict.WA, style)
+    parts = textwrap.wrap(text, width, break_on_hyphens=False)
+    return [_gutter("" if row else line.number, digits, style) + part for row, part in enumerate(parts)]
+
+
+def _gutter(number: int | str, digits: int, style: Style) -> str:
+    return style.dim(f"  {number:>{digits}} {style.symbol('│', '|')} ")
 
 
 def _transcript(transcript: tuple[tuple[str, bytes], ...], style: Style) -> list[str]:
@@ -129,18 +143,17 @@ def _cell(row: Row, side: int, digits: int, width: int, style: Style) -> list[st
     verdict = (Verdict.AC, Verdict.WA)[side]
     if line := row[side]:
         return _render(line, digits, width, verdict, style)
-    gutter = style.dim(f"  {'':{digits}} {style.symbol('│', '|')} ")
-    return [gutter + style.tint(f"({absence(side)})", verdict)] * row.differs
+    return [_gutter("", digits, style) + style.tint(f"({absence(side)})", verdict)] * row.differs
 
 
 def _render(line: Line, digits: int, width: int, verdict: Verdict, style: Style) -> list[str]:
     """The line, and without colour a second one that points at its marks."""
-    gutter = f"  {line.number:>{digits}} {style.symbol('│', '|')} "
-    pieces = _fit(line, width - len(gutter), style)
+    gutter = _gutter(line.number, digits, style)
+    pieces = _fit(line, width - width_of(gutter), style)
     inked = [(style.paint(piece.text, "4") if piece.is_escape else piece.text, piece.is_marked) for piece in pieces]
     text = "".join(style.fill(text, verdict) if is_marked else text for text, is_marked in inked)
     pointers = "".join(("^" if piece.is_marked else " ") * width_of(piece.text) for piece in pieces).rstrip()
-    return [style.dim(gutter) + text, *([" " * len(gutter) + pointers] if pointers and not style.has_colour else [])]
+    return [gutter + text, *([" " * len(gutter) + pointers] if pointers and not style.has_colour else [])]
 
 
 def _fit(line: Line, width: int, style: Style) -> list[Piece]:
