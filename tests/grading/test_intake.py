@@ -69,6 +69,8 @@ def take():
             for name in ("HW1.py", "hw1 (2).py", "hw1.py.py", "hw1.py.txt", "hw_1 - Copy.py")
         ),
         (PYTHON, ["ann.py"], ["hw1.py"]),
+        ("gcc a.c b.c", ["a/a.c", "a/util.h", "a/README", "b/b.c"], ["a.c", "util.h", "a/README", "b.c"]),
+        ("gcc a/a.c b/b.c", ["a.c", "a.h", "b.c", "c.c"], ["a/a.c", "a/a.h", "b/b.c", "c.c"]),
         (PYTHON, ["Smith_HW1 final.py", "a.pdf"], ["hw1.py", "a.pdf"]),
         ("javac *.java", ["src/main/java/A.java", "src/test/java/T.java"], ["A.java", "src/test/java/T.java"]),
         ("gcc a.c -o run", {"a.c": "", "run": "#!/bin/sh"}, ["a.c"]),

@@ -52,3 +52,21 @@ def test_a_verdict_that_is_demanded_of_a_later_group_is_checked(package, verify)
     slow = {"submissions/time_limit_exceeded/a.py": "# @EXPECTED_GRADES@ TLE AC\n" + slow_on(2, 3)}
     package(NO_SECRET | groups | slow | {"problem.yaml": QUICK})
     verify("-k", "exceeded", "--veris-jobs=1").stdout.fnmatch_lines(["*should get AC on secret/g2, but got TLE*"])
+
+
+def test_a_fault_behind_a_tle_is_found_by_a_strict_run_and_then_by_every_run(package, verify):
+    late = "import time\n" + except_on([2, 8], "while time.process_time() < (9 if n == 2 else 0.3): pass")
+    package(MORE | {"problem.yaml": QUICK, "submissions/time_limit_exceeded/a.py": late})
+    runs = [verify("-k", "exceeded", "--veris-jobs=1", *more) for more in ([], ["--veris-strict"], [])]
+    assert [run.ret for run in runs] == [0, 1, 1]
+
+
+def test_a_lucky_pass_is_neither_trusted_nor_remembered(package, verify, monkeypatch):
+    flaky = "import os\nn = int(input())\nprint(2 * n if os.environ['LUCKY'] or n != 3 else 0)"
+    package({"problem.yaml": QUICK, "submissions/accepted/right.py": flaky})
+    runs = []
+    for lucky in ("", "yes", ""):
+        monkeypatch.setenv("LUCKY", lucky)
+        runs.append(verify("-k", "accepted"))
+    assert [run.ret for run in runs] == [1, 0, 1]
+    assert "got WA on secret/b in an earlier run" in runs[1].text

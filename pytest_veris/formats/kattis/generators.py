@@ -137,7 +137,9 @@ class _Planner:
     def _group(self, folder: Path, own: dict[str, Any], inherited: dict[str, Any]) -> list[Path]:
         """Returns all its cases."""
         where, is_top = self._files.name(folder), folder == self._files.root / "data"
-        self._check_keys(where, own, GROUP_KEYS)
+        # Older versions of BAPCtools had each group say that it is one.
+        known = (*GROUP_KEYS, "type") if own.get("type") == "directory" else GROUP_KEYS
+        self._check_keys("the top level" if is_top else where, own, known)
         inherited = inherited | {key: own[key] for key in INHERITED if key in own}
         for name in SETTINGS:
             self._dictate(folder / name, own.get(name))

@@ -111,7 +111,7 @@ class LoadedProblem:
 
     def result_cache(self, *depends_on: object) -> ResultCache:
         """For results that the checker decides."""
-        return ResultCache(self.environment, self._rules(), depends_on)
+        return ResultCache(self.environment, self.rules(), depends_on)
 
     def run_grader(self, args: Words, scores: list[GroupScore]) -> GroupScore:
         assert self.problem.grader
@@ -133,7 +133,7 @@ class LoadedProblem:
             f"the grader gave no verdict and score: it printed {reply!r}, exit code {run.status}\n{stderr}"
         )
 
-    def _rules(self) -> object:
+    def rules(self) -> object:
         """All that a result depends on, besides its program and its case."""
         problem = self.problem
         limits = (problem.memory_limit, problem.output_limit, problem.passes, problem.input_file, problem.output_file)

@@ -2,10 +2,12 @@
 
 import hashlib
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
@@ -24,10 +26,12 @@ from pytest_veris.text import some
 from .generation import ANSWERED, compiled, generate, generated_input, make_answer
 
 PRINTED = ".printed"
+MOST_RERUNS = 5
+"""Of each generator."""
 Made = dict[str, Path]
 """A case's files, by extension."""
 
-STALE_INPUT = "these inputs differ from the generated ones (delete them, or run `veris generate`)"
+STALE_INPUT = "these inputs differ from the generated ones (delete them, run `veris generate`, or seed the generator)"
 STALE_ANSWER = "these answers differ from the generated ones, but are used anyway"
 WRONG_HASH = "these files do not have the hash that the package records"
 
@@ -105,9 +109,12 @@ class Generation:
         submit = self._environment.scheduler.submit
         for building in as_done(calls):
             self._runs |= {call: submit(self._generate, building, call) for call in calls[building]}
-            first, recipe = next(iter(calls[building].items()))
-            if not recipe.hashes:
-                self._reruns[first] = submit(self._generate, building, first, "again")
+            # Arguments that differ in more than numbers may choose other code, which may forget the seed.
+            kinds: dict[str, Call] = {}
+            for call in (call for call, recipe in calls[building].items() if not recipe.hashes):
+                kinds.setdefault(re.sub(r"[-+.\d]", "", " ".join(call.attempts[0])), call)
+            for call in islice(kinds.values(), MOST_RERUNS):
+                self._reruns[call] = submit(self._generate, building, call, "again")
 
     def _generate(self, building: Future[Program], call: Call, attempt: str = "") -> Path:
         generator, stdin, answers = compiled(building.result()), call.stdin, call.answers
@@ -188,7 +195,7 @@ class Generation:
                 first, second = (self._contents(each.result()) for each in (self._runs[call], rerun))
                 if first != second:
                     text = "these generators give different data on each run (seed them from arguments)"
-                    self._errors[text].append(call.generator.path.name)
+                    self._errors[text].append(shlex.join([call.generator.path.name, *call.attempts[0]]))
 
     def _contents(self, folder: Path) -> list[str]:
         return [self._environment.content(path) for path in (folder / PRINTED, *sorted(folder.glob("[!.]*")))]

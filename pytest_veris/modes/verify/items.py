@@ -1,5 +1,6 @@
 """The items that verify one package, and what each finds."""
 
+import os
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
@@ -25,6 +26,7 @@ from .audits import validators
 from .audits.checker import CheckerAudit
 from .audits.data import data, only_samples_catch
 from .audits.sweep import Audit, Pending
+from .stopping import Extent
 from .submissions import Submissions
 
 CONFIGURATION, TIME_LIMIT = "configuration", "time-limit"
@@ -41,7 +43,9 @@ class Verification:
         self.validators = {code: name for code in codes if (name := self._language(code, False))}
         self.languages = {each: name for each in problem.submissions if (name := self._language(each.source, True))}
         runnable = [each for each, language in self.languages.items() if language not in skipped]
-        self._submissions = Submissions(self._loaded, runnable, context.is_worker, context.settings.all_cases)
+        is_final = self._strict or os.environ.get("CI")
+        extent: Extent = "all" if context.settings.all_cases else "exact" if is_final else "quick"
+        self._submissions = Submissions(self._loaded, runnable, context.is_worker, extent)
         self._audits = {name: (needed, Once(queue)) for name, needed, queue in self._list_audits()}
         self._bounding = self._submissions.bounding("lower", "upper")
         self._wanted: list[Submission] = []

@@ -1,7 +1,8 @@
 """When a submission has shown enough, so that its other cases need not run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import partial
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -13,6 +14,8 @@ from pytest_veris.results.case import CaseResult, Verdict
 
 from .audits.sweep import Sweep
 
+Extent = Literal["quick", "exact", "all"]
+"""An exact run spares only cases that cannot change the outcome. A quick one also stops at a TLE that is expected."""
 BRIEF_SHARE, SHORTEST_BRIEF = 0.1, 0.25
 """A brief run gets this share of the time limit, or the seconds in which any interpreter starts."""
 MOST_CUT_SHORT = 3
@@ -22,17 +25,18 @@ MOST_CUT_SHORT = 3
 class Stopping:
     """One submission's cases lie in scopes, and a result that `ends` its scopes spares the cases after it."""
 
-    def __init__(self, loaded: LoadedProblem, submission: Submission, runs_all: bool) -> None:
+    def __init__(self, loaded: LoadedProblem, submission: Submission, extent: Extent, suspects: Container[str]) -> None:
         self._loaded, self._problem, self._submission = loaded, loaded.problem, submission
         self._cases = {case.name: case for case in loaded.cases()}
         needs_groups = self._problem.scoring or any(rule.groups or rule.score for rule in submission.expectations)
-        self.leaves_gaps = not (runs_all or needs_groups or self._problem.overall_only)
+        self.leaves_gaps = not (extent != "quick" or needs_groups or self._problem.overall_only)
         """Cases are spared that the format would ask for, so the verdict is of those that were run."""
-        self._scopes = {} if runs_all else dict(_breaking_groups(self._problem.data))
+        self._scopes = {} if extent == "all" else dict(_breaking_groups(self._problem.data))
         if self.leaves_gaps:  # Cases under the same rules stand in for each other.
             self._scopes = {
                 name: (str([rule.covers(name) for rule in submission.expectations]),) for name in self._cases
             }
+        self._scopes = {name: scopes for name, scopes in self._scopes.items() if name not in suspects}
 
     def queue(self, evaluator: Evaluator) -> None:
         for name, case in self._cases.items():
@@ -40,7 +44,7 @@ class Stopping:
 
     def is_justified(self, results: Mapping[str, CaseResult]) -> bool:
         """Whether each case that is missing was spared by a result that still stands."""
-        ended = {self._scopes[name] for name, result in results.items() if self._ends(self._cases[name], result)}
+        ended = {self._scopes.get(name) for name, result in results.items() if self._ends(self._cases[name], result)}
         return all(name in results or scopes in ended for name, scopes in self._scopes.items())
 
     def try_briefly(self, evaluator: Evaluator, spared: list[Case]) -> None:

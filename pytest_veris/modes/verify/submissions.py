@@ -24,7 +24,8 @@ from pytest_veris.results.case import Build, CaseResult, Verdict
 from pytest_veris.results.package import TimeLimit
 from pytest_veris.results.solution import GroupScores
 
-from .stopping import Stopping
+from .stopping import Extent, Stopping
+from .suspects import Suspects
 
 T = TypeVar("T")
 CEILING = 60.0
@@ -51,9 +52,8 @@ class _Derivation(Struct, frozen=True):
 
 class Submissions:
     def __init__(
-        self, loaded: LoadedProblem, submissions: Iterable[Submission], is_worker: bool, runs_all: bool = False
+        self, loaded: LoadedProblem, submissions: Iterable[Submission], is_worker: bool, extent: Extent = "quick"
     ) -> None:
-        """Without `runs_all`, a submission stops once it is settled whether it does what is demanded."""
         self._loaded, self._problem = loaded, loaded.problem
         self.all = list(submissions)
         self._shared_run = os.environ.get("PYTEST_XDIST_TESTRUNUID") if is_worker else None
@@ -61,7 +61,8 @@ class Submissions:
         self._started: set[Submission] = set()
         self._assessments: dict[Submission, Assessment] = {}
         self._derivation = Once(lambda: self._shared("limit", _Derivation, self._derive))
-        self._stopping = functools.cache(lambda submission: Stopping(loaded, submission, runs_all))
+        self._suspects = functools.cache(lambda each: Suspects(loaded, each, self._evaluators[each]))
+        self._stopping = functools.cache(lambda each: Stopping(loaded, each, extent, self._suspects(each).cases))
         self._cases = Once(lambda: {case.name: case for case in loaded.cases()})
 
     def limit(self) -> TimeLimit:
@@ -139,7 +140,11 @@ class Submissions:
         if not first.is_expected and evaluator.forget(lambda result: result.cached):
             self._queue(submission)
             first = self._assess(submission)
-        evaluator.remember(self._loaded.cases() if first.is_expected else ())
+        verdicts = {name: result.verdict for name, result in first.results.items()}
+        overturned = self._suspects(submission).update(first.violations, verdicts)
+        if wrong := [name for name, verdict in overturned.items() if verdict is Verdict.WA]:
+            first.warnings.append(f"got WA on {wrong[0]} in an earlier run, with the same files; is it random?")
+        evaluator.remember(self._loaded.cases() if first.is_expected and not overturned else ())
         # What has to be in time gets no longer than it would in the contest.
         is_held = self.limit().origin == "contest" and submission in self.bounding("lower")
         may_have_longer = first.violations and self._problem.overall_only and not is_held

@@ -1,5 +1,6 @@
 """A package's result in the terminal."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from pytest_veris.report.packages import bounds, catches, group_cell, margins, package_facts, remembered, worst_time
@@ -72,7 +73,10 @@ def _cell(package: PackageResult, solution: SolutionResult, group: GroupOutline,
     if not (cell := group_cell(package, solution, group)):
         return _mark(None, style)
     verdict, amount = cell
-    return style.tint(f"{verdict} {figure(amount)}" if package.is_scored else f"{amount} {verdict}", verdict)
+    if package.is_scored:
+        return style.tint(f"{verdict} {figure(amount)}", verdict)
+    failures = Counter(case.verdict for case in solution.failures if case.name in group.cases)
+    return ", ".join(style.tint(f"{count} {each}", each) for each, count in (failures or {verdict: amount}).items())
 
 
 def _catchers(cases: list[str], is_partial: bool, style: Style) -> str:

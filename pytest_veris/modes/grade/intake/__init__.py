@@ -55,6 +55,9 @@ class Intake:
         for _ in range(archives.MAX_DEPTH):
             self._unpack()
         self.files = {name: path for name, path in self.files.items() if not EDITORS_FOLDERS & {*name.split("/")[:-1]}}
+        if apart := names.programs_apart(list(self.files), self._needs):
+            self._rename(apart)
+            self.repairs += [f"took {old} as {new}" for old, new in apart.items()]
         if self._missing() or not self._needs.wanted:
             self._move(*names.best_move(list(self.files), self._needs))
         for rename in (names.near_names, names.restored_names):

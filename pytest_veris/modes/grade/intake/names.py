@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
@@ -44,6 +44,26 @@ def best_move(files: list[str], needs: FileNeeds) -> tuple[str, str]:
     if rivals and rivals[0][0] != best[0]:
         raise SetupError(f"{min(votes[best])} could be the one in {best[0]} or in {rivals[0][0]}")
     return best
+
+
+def programs_apart(files: list[str], needs: FileNeeds) -> dict[str, str]:
+    """New names, where programs lie each in a folder of its name and the tests want them flat, or the reverse."""
+    changes: dict[str, str] = {}
+    moved = 0
+    for wanted in needs.wanted:
+        goal, base = os.path.split(wanted)
+        if len(found := [name for name in files if os.path.basename(name) == base]) != 1 or found == [wanted]:
+            continue
+        home, title = os.path.dirname(found[0]), PurePosixPath(base).stem
+        if title in (os.path.basename(home), os.path.basename(goal)):
+            moved += 1
+            # Its own headers and modules go with it. Among other programs, those are the ones of its name.
+            beside = (name for name in files if os.path.dirname(name) == home and needs.is_source(name))
+            own = (name for name in beside if title in (os.path.basename(home), PurePosixPath(name).stem))
+            changes |= {name: PurePosixPath(goal, os.path.basename(name)).as_posix() for name in own}
+    if twice := [name for name, count in Counter(changes.values()).items() if count > 1 and moved > 1]:
+        raise SetupError(f"there are two versions of {twice[0]}")
+    return changes if moved > 1 else {}
 
 
 def near_names(files: Mapping[str, Path], needs: FileNeeds, owner: str) -> dict[str, str]:
