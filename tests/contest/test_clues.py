@@ -93,7 +93,7 @@ def test_any_failing_case_is_shrunk(project):
     (saved,) = project.path.glob("stress/*.in")
     assert done.returncode == 1 and saved.read_text().startswith("4\n") and len(saved.read_text().split()) == 5
     project.write({"brute.py": reading + "print(sum(a[:3]))"})
-    assert b"the reference agrees with the solution" in project.veris("shrink", "40").stdout
+    assert b"the reference brute.py disagrees with" in project.veris("shrink", "40").stdout
 
 
 def test_the_items_of_one_test_are_not_taken_for_tests(project):

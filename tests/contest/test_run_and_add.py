@@ -64,7 +64,8 @@ def at_once(project, *args, given=b""):
 def test_judging_leaves_a_shortcut_that_outlasts_plain_files(project, monkeypatch):
     monkeypatch.delenv("PYTEST_CURRENT_TEST")  # the judging's pytest would remove it
     os.makedirs(shortcut.folder(), exist_ok=True)
-    project.write({"sol.py": DOUBLE, "1.in": "1\n", "1.ans": "2\n", ".pytest_cache/x": ""})
+    new = f"{DOUBLE}# not in the cache yet: {time.time_ns()}\n"
+    project.write({"sol.py": new, "1.in": "1\n", "1.ans": "2\n", ".pytest_cache/x": ""})
     assert veris(project, variables={"PYTHONPROFILEIMPORTTIME": "1"}).returncode == 0
     project.write({"out.txt": "", "0.in": "5\n"})
     assert at_once(project, "1") == at_once(project, "sol.py", given=b"1") == b"2\n"

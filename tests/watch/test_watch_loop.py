@@ -191,7 +191,11 @@ def test_however_it_ends_nothing_lives_on_and_the_terminal_is_restored(project, 
 
 @pytest.mark.parametrize(
     ("args", "complaint"),
-    [((), "Name the solution"), (("nothing.py",), "no such file"), (("sol.py", "--nonsense"), "unrecognized")],
+    [
+        ((), "Name the solution"),
+        (("nothing.py",), "no such file"),
+        (("sol.py", "--nonsense"), "has no option --nonsense"),
+    ],
 )
 def test_a_wrong_command_ends_at_once(project, watch, args, complaint):
     project.write({"sol.py": RIGHT} if args else {})  # a bare watch would find it
