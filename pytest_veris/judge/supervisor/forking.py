@@ -3,12 +3,15 @@
 A copy has its own streams, folder, limits and random state. It shares the hash seed, so interpreters are replaced.
 """
 
+# ruff: noqa: E402
 from __future__ import annotations
 
 import marshal
 import os
 import resource
 import sys
+
+assert sys.platform == "linux"
 
 from . import rlimits
 from .linux import LinuxChild
@@ -19,8 +22,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .residents import ResidentLinux, Streams
-
-assert sys.platform == "linux"
 
 SERVER = os.path.join(os.path.dirname(__file__), "fork_server.py")
 RUNS, RUNS_SHOWING_HASHES = 1000, 16

@@ -1,5 +1,6 @@
 """One sandbox for a row of commands in one folder. keeper.c is its first process, and starts them."""
 
+# ruff: noqa: E402
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
@@ -8,6 +9,8 @@ import resource
 import stat
 import sys
 from _struct import pack, unpack
+
+assert sys.platform == "linux"
 
 from . import procfs, rlimits
 from .linux import LinuxChild
@@ -18,8 +21,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .residents import ResidentLinux, Streams
-
-assert sys.platform == "linux"
 
 
 class KeptChild(LinuxChild):

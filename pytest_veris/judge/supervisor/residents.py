@@ -1,5 +1,6 @@
 """Residents stay between runs and start programs, to spare them a costly start: a Python interpreter, or a sandbox."""
 
+# ruff: noqa: E402
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
@@ -8,6 +9,8 @@ import os
 import select
 import sys
 from _struct import pack
+
+assert sys.platform == "linux"
 
 from .linux import Linux, LinuxChild
 
@@ -20,8 +23,6 @@ if TYPE_CHECKING:
     from .system import Child
 
     Streams = tuple[int, int, int]
-
-assert sys.platform == "linux"
 
 LONGEST_START, LONGEST_MESSAGE = 5, 1 << 16
 
