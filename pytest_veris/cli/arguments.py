@@ -11,12 +11,12 @@ import pytest
 
 from pytest_veris.files.suffixes import is_archive
 from pytest_veris.formats.locate import enclosing_package, find_packages
-from pytest_veris.options import OPTIONS
+
+from .words import BY_FLAG
 
 if TYPE_CHECKING:
     from pytest_veris.formats.survey import Survey
 
-SHORTENED = {option.flag.replace("veris-", ""): option for option in OPTIONS}
 OWN_TEST = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test)\.py(::.*)?")
 
 
@@ -54,7 +54,7 @@ def _written_out(argv: list[str]) -> Iterator[str]:
     rest = iter(argv)
     for word in rest:
         name, equals, value = word.partition("=")
-        if not (option := SHORTENED.get(name.replace("--veris-", "--"))):
+        if not (option := BY_FLAG.get(name)):
             yield word
         elif option.kind:  # Always with "=": pytest may take a value that stands alone for a path to collect.
             yield f"{option.flag}={value if equals else next(rest, '')}"

@@ -74,10 +74,8 @@ class ToolEvaluator(Evaluator):
             decision = printed_score(ending.text)
         if not decision:
             decision = tool_verdict(ending, lambda: self._for_nonsense(case, given, limits), self._accepts, is_over)
-        if decision.verdict in (
-            Verdict.AC,
-            Verdict.IE,
-        ):  # A rejection explains a crash that follows it. Nothing else does.
+        # A rejection explains a crash that follows it. Nothing else does.
+        if decision.verdict in (Verdict.AC, Verdict.IE):
             decision = _failure([run for run, _ in ended], limits, program) or decision
         time = max((each.cpu for each, _ in ended), default=0.0)
         parts = [b"The solution's standard error:", stderr[-STDERR_IN_RECORD // 3 :].rstrip(), b"The tool:"]

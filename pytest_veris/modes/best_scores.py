@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from pytest_veris.files.cache import digest
 from pytest_veris.files.directories import state_home
+from pytest_veris.files.saving import drafted
 from pytest_veris.judge.check.needs import needed_files
 from pytest_veris.results.case import Verdict
 from pytest_veris.results.objective import ScoredCase, Scores
@@ -76,5 +77,5 @@ def _update(path: Path, table: Scores, keys: list[str]) -> None:
     for key, case in zip(keys, table.cases, strict=True):
         if (best := table.best_of([*case.scores, kept.get(key)])) is not None:
             kept[key] = best
-    path.with_suffix(".new").write_text(json.dumps(kept))
-    path.with_suffix(".new").replace(path)
+    with drafted(path) as draft:
+        draft.write_text(json.dumps(kept))

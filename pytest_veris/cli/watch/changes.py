@@ -15,12 +15,12 @@ from pytest_veris.errors import SetupError
 from pytest_veris.formats.folder.pairing import pair_by_markers
 from pytest_veris.formats.listing import Listing
 from pytest_veris.options import OPTIONS
+from pytest_veris.plugin.ini_files import NAMES
 from pytest_veris.results.run import RunResult
 
 Stamps = dict[str, tuple[int, int, int]]
 
 PATH_FLAGS = {option.flag for option in OPTIONS if option.kind in ("PATH", "CHECKER")}
-INI_NAMES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 FILE_NAME, NAMES_FOLLOWED = re.compile(r"\w[\w/-]*\.\w+|\.\./[\w./-]+"), 20
 REST_PER_LOOK = 40
 """However many files there are, looking at a group takes a fortieth of a core."""
@@ -69,7 +69,7 @@ class Changes:
     def __init__(self, arguments: list[str]) -> None:
         options = (word.partition("=") for word in arguments)
         named = {os.path.abspath(os.path.expanduser(value)) for flag, _, value in options if flag in PATH_FLAGS}
-        self._inis = {str(folder / name) for folder in (Path.cwd(), *Path.cwd().parents) for name in INI_NAMES}
+        self._inis = {str(folder / name) for folder in (Path.cwd(), *Path.cwd().parents) for name in NAMES}
         self._folders = set(filter(os.path.isdir, named))
         self._known = named | self._inis
         self._read: set[str] = set()
@@ -90,7 +90,7 @@ class Changes:
         paths -= self._known
         self._known |= paths
         folders = set(filter(os.path.isdir, paths))
-        inis = {path for path in paths if Path(path).name in INI_NAMES}
+        inis = {path for path in paths if Path(path).name in NAMES}
         self._folders |= folders
         self._inis |= inis
         self._read |= paths - folders - inis
