@@ -1,4 +1,4 @@
-"""Looking for holes, and closing them. Each search here ends by itself, once no mutant is left."""
+"""Looking for holes, and closing them. Most searches here end by themselves, once no mutant is left."""
 
 import os
 import textwrap
@@ -262,3 +262,20 @@ def test_the_input_that_is_shown_is_shrunk_and_the_one_that_is_added_is_not(pack
     assert [each.probe.text for each in court.proofs.fewest(as_found=True)] == [b"-8\n"]
     assert court.convicts("n == -1 ? n : abs(n)", court.probe(b"-1\n"))
     assert [each.probe.text for each in court.proofs.fewest(as_found=True)] == [b"-1\n"]
+
+
+def test_what_still_runs_when_the_budget_is_spent_is_ended(package):
+    mark = (package.path / "mark").as_posix()
+    validator = f"""\
+        #include <stdio.h>
+        #include <unistd.h>
+        int main() {{
+            int n;
+            if (scanf("%d", &n) < 1) return 43;
+            if (n != 0) sleep(6), fopen("{mark}", "w");
+            return 42;
+        }}
+    """
+    package.write({"p/input_validators/v.c": validator})
+    result = search(package, "--veris-package=p", "--veris-mutate=1")
+    assert result.package["mutation"]["seconds"] >= 1 and not os.path.exists(mark)

@@ -96,6 +96,7 @@ class Jury:
         self.keep_time()
         with ExitStack() as stack, self.environment.scratch.file(output) as path, suppress(JudgeError):
             return self.judge.checker.check(self.judge.cleaned(case, stack), path).verdict is Verdict.AC
+        self.keep_time()  # it may have been cut short
         return False
 
     def is_valid(self, probe: Probe) -> bool:

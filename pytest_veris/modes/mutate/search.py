@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
+from pytest_veris.errors import JudgeError
 from pytest_veris.results.holes import MutantCounts
 from pytest_veris.text import plural
 
@@ -43,6 +44,11 @@ class Duty(Struct, eq=False):
     spent: float = 0
     at_work: int = 0
 
+    @property
+    def turn(self) -> float:
+        """The lowest is next."""
+        return (self.spent + STEP * self.at_work) / self.share
+
 
 class HoleSearch:
     def __init__(self, jury: Jury, originals: list[Original], inputs: Inputs, shrinking: float) -> None:
@@ -52,6 +58,7 @@ class HoleSearch:
         self.proofs = Proofs(jury, inputs, originals, shrinking)
         self.proofs.doubt = self.probing.doubt
         self._lock = threading.Lock()
+        self._threads: set[int] = set()
         self._unbuilt = deque(
             switchable[start : start + MOST_IN_SCHEMA]
             for each in sorted(originals, key=lambda each: -each.promise)
@@ -84,12 +91,16 @@ class HoleSearch:
         jury.deadline = min(jury.deadline, time.monotonic() + seconds)
         workers = [scheduler.submit(self._work, jury.deadline - LAST_PART * seconds) for _ in range(scheduler.jobs)]
         try:
-            while len(wait(workers, PAUSE).not_done) == len(workers):
+            while len(wait(workers, PAUSE).not_done) == len(workers) and time.monotonic() < jury.deadline:
                 counts = self.counts()
                 tried = f"{counts.caught:,} of {plural(counts.made, 'mutant')} caught"
                 progress(f"{tried}, {plural(self.probing.tried, 'input')} tried, {plural(counts.proved, 'hole')}")
         finally:
             jury.deadline = 0
+        # Limits count CPU time, so on a busy machine a build could go on for long.
+        while wait(workers, PAUSE).not_done:
+            for thread in [*self._threads]:
+                jury.environment.runner.interrupt(thread)
         for worker in workers:
             worker.result()
 
@@ -99,15 +110,19 @@ class HoleSearch:
         return MutantCounts(made=states.total(), **{str(state): count for state, count in states.items()})
 
     def _work(self, last_call: float) -> None:
-        with suppress(OutOfTimeError):
+        self._threads.add(threading.get_ident())
+        try:
             while not self._is_over():
                 self._jury.keep_time()
                 is_late = time.monotonic() > last_call
-                duties = sorted(
-                    self._duties, key=lambda x: (is_late and not x.concludes, (x.spent + STEP * x.at_work) / x.share)
-                )
+                duties = sorted(self._duties, key=lambda x: (is_late and not x.concludes, x.turn))
                 if not any(map(self._do, duties)):
                     time.sleep(PAUSE)
+        except (OutOfTimeError, JudgeError):
+            if time.monotonic() < self._jury.deadline:
+                raise
+        finally:
+            self._threads.remove(threading.get_ident())
 
     def _do(self, duty: Duty) -> bool:
         started = time.monotonic()
