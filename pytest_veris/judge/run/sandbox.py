@@ -3,6 +3,7 @@
 Paths are the same inside as outside. Time, memory and output are bounded by the runner, as for any process.
 """
 
+import functools
 import itertools
 import os
 import shlex
@@ -67,6 +68,7 @@ class Sandbox:
         self._fixed_addresses = _fixed_addresses()
         # Root is exempt from the limit on processes and owns the devices, so its commands run as someone else.
         self._setpriv = _tool("setpriv") if sys.platform != "win32" and os.geteuid() == 0 else None
+        self._entrance = functools.lru_cache(self._into)
         self._users = itertools.count(os.getpid())
         system = [Path(path) for pattern in SYSTEM for path in glob(pattern)]
         sources = {Path(path).parent for pattern in SOURCES for path in glob(pattern)}
@@ -93,17 +95,17 @@ class Sandbox:
 
     def wrap(self, argv: Sequence[str], folder: Path, readable: Iterable[Path] = ()) -> list[str]:
         """The command that runs `argv` in `folder`, the only place where what it writes lasts."""
-        return self._in_folder(argv, folder, [word for path in readable for word in _mount(path, "show")])
+        options = (word for path in readable for word in _mount(path, "show"))
+        return [*self._entrance(folder, self._hand_over(folder), *options), *argv]
 
     def kept(self, keeper: str, folder: Path) -> list[str]:
         """The command that starts `keeper.c` in `folder`, and tells it of every other place that can be written to."""
         writable = [str(path) for path, rule in self._rules.items() if rule in ("scratch", "hide")]
         options = ["--as-pid-1", "--mqueue", QUEUES, "--ro-bind", keeper, KEEPER]
-        return self._in_folder([KEEPER, QUEUES, *writable], folder, options)
+        return [*self._entrance(folder, self._hand_over(folder), *options), KEEPER, QUEUES, *writable]
 
-    def _in_folder(self, argv: Sequence[str], folder: Path, options: list[str]) -> list[str]:
-        options = [*options, *_mount(folder, "write"), "--chdir", str(folder)]
-        return self._command(argv, options, self._hand_over(folder) if self._setpriv else 0)
+    def _into(self, folder: Path, user: int, *options: str) -> list[str]:
+        return self._command([], [*options, *_mount(folder, "write"), "--chdir", str(folder)], user)
 
     def _frame(self, bwrap: str) -> tuple[list[str], list[str]]:
         """The words before and after a command's own mounts."""
@@ -134,6 +136,8 @@ class Sandbox:
 
     def _hand_over(self, folder: Path) -> int:
         """Give the folder to a user of its own, so that one program's processes do not count against another's."""
+        if not self._setpriv:
+            return 0
         if (user := folder.stat().st_uid) not in SPARE_USERS:
             user = SPARE_USERS[next(self._users) % len(SPARE_USERS)]
             for path in (folder, *folder.rglob("*")):

@@ -46,8 +46,9 @@ class WorkingCopy:
 
     def holds(self, name: str) -> bool:
         """As a plain file. A link that a program made may lead to the grader's files."""
-        path = self.folder / name
-        return os.path.realpath(path) == str(path) and path.is_file()
+        path = os.path.join(self.folder, name)
+        is_direct = os.path.realpath(path) == str(Path(path)) if os.path.dirname(name) else not os.path.islink(path)
+        return is_direct and os.path.isfile(path)
 
     def begin_hidden(self) -> None:
         """A program could save a hidden test's input, and print it in a visible one."""
