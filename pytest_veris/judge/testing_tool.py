@@ -20,12 +20,12 @@ from . import excerpts
 from .build import Program
 from .build.program import SUPPORT
 from .check.objective import printed_score
-from .check.tool_words import Words
+from .check.tool_words import ToolWords
 from .evaluator import Evaluator
 from .judging import STDERR_IN_RECORD, Judge
 from .passes import DEADLOCK
 from .run import MIB, Limits, Run
-from .tool_verdict import Ending, tool_verdict
+from .tool_verdict import ToolEnding, tool_verdict
 from .verdicts import run_verdict
 
 INPUT, SOLUTION = "{input}", "{solution}"
@@ -46,7 +46,7 @@ class ToolEvaluator(Evaluator):
         super().__init__(judge, building)
         self._tool, self._accepts = tool, accepts
         self._lock = threading.Lock()
-        self._rejection: Ending | None = None
+        self._rejection: ToolEnding | None = None
 
     def run(self, judge: Judge, case: Case, save_output: Path | None = None) -> CaseResult:
         if not (program := self.building.result()).build.ok:
@@ -96,7 +96,7 @@ class ToolEvaluator(Evaluator):
             ),
         )
 
-    def _for_nonsense(self, case: Case, given: Path, limits: Limits) -> Ending:
+    def _for_nonsense(self, case: Case, given: Path, limits: Limits) -> ToolEnding:
         """How this tool ends for a solution that is surely wrong. It is tried once."""
         with self._lock, self.judge.environment.scratch.folder() as folder:
             self._rejection = self._rejection or self._play(case, given, limits, folder, NONSENSE)
@@ -104,7 +104,7 @@ class ToolEvaluator(Evaluator):
 
     def _play(
         self, case: Case, given: Path, limits: Limits, folder: Path, solution: list[str], log: Path | None = None
-    ) -> Ending:
+    ) -> ToolEnding:
         # The solution is one word, since some tools join their arguments for a shell and others take only one.
         script, environment = folder / ".solution", self.judge.environment
         script.write_text(f'#!/bin/sh\nexec {shlex.join(solution)} "$@"\n', errors="surrogateescape")
@@ -120,8 +120,8 @@ class ToolEvaluator(Evaluator):
             run = environment.runner.run(replace(command, environment=command.environment | {WARNINGS: "ignore"}))
             run = replace(run, stderr=self._tool.shorten(run.stderr))
             with open(printed, "rb") as file:
-                words = Words.of(chain(file, run.stderr.splitlines()))
-            return Ending(run, words, (_end_of(printed) + run.stderr).decode(errors="replace"))
+                words = ToolWords.of(chain(file, run.stderr.splitlines()))
+            return ToolEnding(run, words, (_end_of(printed) + run.stderr).decode(errors="replace"))
 
 
 def _watched(program: Program, limits: Limits, log: Path, stderr: Path) -> list[str]:
@@ -146,12 +146,12 @@ def _failure(runs: list[Run], limits: Limits, program: Program) -> Decision | No
     return next(filter(None, (run_verdict(run, limits, program) for run in runs)), None)
 
 
-def _never_started(ending: Ending) -> Decision:
+def _never_started(ending: ToolEnding) -> Decision:
     cure = f"If it takes other arguments, write {INPUT} and {SOLUTION} in --veris-tool where they go."
     return Decision(Verdict.IE, "the tool did not start the solution", f"{INPUT_CURE * ending.has_failed}{cure}")
 
 
-def _stopped(ending: Ending, limits: Limits) -> Decision | None:
+def _stopped(ending: ToolEnding, limits: Limits) -> Decision | None:
     if not (tool := ending.run).stopped_by:
         return None
     if ending.words.complaint or b"Traceback" in tool.stderr:  # and then it waited for the solution to end

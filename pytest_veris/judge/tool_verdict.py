@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from pytest_veris.results.case import Decision, Verdict
 
-from .check.tool_words import COMPLAINT, Words
+from .check.tool_words import COMPLAINT, ToolWords
 from .run import Run
 
 EXIT_CODE = "0"
@@ -16,9 +16,9 @@ BY_WORDS = "If it prints some words only for a right solution, pass --veris-tool
 BY_CODE = "It fails for nonsense. If it does so for every wrong solution, pass --veris-tool-accepts=0.\n"
 
 
-class Ending(Struct, frozen=True):
+class ToolEnding(Struct, frozen=True):
     run: Run
-    words: Words
+    words: ToolWords
     text: str
     """The end of all that it printed."""
 
@@ -33,7 +33,9 @@ class Ending(Struct, frozen=True):
         return any(COMPLAINT.search(wanted) or not COMPLAINT.search(line) for line in lines)
 
 
-def tool_verdict(ending: Ending, for_nonsense: Callable[[], Ending], accepts: str | None, is_over: bool) -> Decision:
+def tool_verdict(
+    ending: ToolEnding, for_nonsense: Callable[[], ToolEnding], accepts: str | None, is_over: bool
+) -> Decision:
     """IE where two readings fit. `is_over` says that the solution ended by itself, with exit code 0."""
     words = ending.words
     if ending.has_failed:
@@ -55,7 +57,7 @@ def tool_verdict(ending: Ending, for_nonsense: Callable[[], Ending], accepts: st
     return Decision(Verdict.AC, words.last)
 
 
-def _doubt(words: Words, wrong: Ending, is_over: bool) -> str:
+def _doubt(words: ToolWords, wrong: ToolEnding, is_over: bool) -> str:
     if not wrong.has_failed and (wrong.words.accepts or wrong.words.lines == words.lines):
         return "it ends in the same way for a solution that prints nonsense"
     if words.accepts:

@@ -16,7 +16,7 @@ from pytest_veris.text import visible
 from .configuration import Configuration
 
 
-class Opening:
+class OpenedRun:
     def __init__(self, config: pytest.Config, configuration: Configuration) -> None:
         self.configuration, settings = configuration, configuration.settings
         self.is_worker = hasattr(config, "workerinput")
@@ -37,11 +37,11 @@ class Opening:
         environment.scheduler.submit(runner.warm_up, min(jobs, 2))
 
 
-def open_run(config: pytest.Config) -> Opening | None:
+def open_run(config: pytest.Config) -> OpenedRun | None:
     """None if the run is not ours after all."""
     with usage_errors():
         configuration = Configuration(config)
-        return Opening(config, configuration) if configuration.is_ours else None
+        return OpenedRun(config, configuration) if configuration.is_ours else None
 
 
 @contextmanager

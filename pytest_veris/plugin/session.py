@@ -19,7 +19,7 @@ from .collection import JobCollection, take_ids_from_arguments
 from .conclusion import Conclusion
 from .interpreter import freeze
 from .items import ItemResults, JobItem, has_outcome
-from .opening import Opening
+from .opening import OpenedRun
 from .terminal import Terminal
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class VerisSession:
-    def __init__(self, config: pytest.Config, opening: Opening) -> None:
+    def __init__(self, config: pytest.Config, opening: OpenedRun) -> None:
         self._config, self._opening, self._is_worker = config, opening, opening.is_worker
         configuration, is_worker, terminal = opening.configuration, opening.is_worker, Terminal(config)
         settings = configuration.settings

@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from pytest_veris.files.cache import content_digest, digest
-from pytest_veris.judge.check.tool_words import Words
+from pytest_veris.judge.check.tool_words import ToolWords
 from pytest_veris.judge.run import Run
-from pytest_veris.judge.tool_verdict import Ending, tool_verdict
+from pytest_veris.judge.tool_verdict import ToolEnding, tool_verdict
 from pytest_veris.results.case import Verdict
 from pytest_veris.results.objective import ScoredCase, Scores
 
@@ -84,7 +84,7 @@ def test_a_tools_last_words_decide_and_the_solutions_do_not(project):
 def ending(text):
     """A leading ! stands for exit code 1."""
     run = Run(int(text.startswith("!")), 0, 0, 0, 0, 0, b"", "")
-    return Ending(run, Words.of(text.encode().splitlines()), text)
+    return ToolEnding(run, ToolWords.of(text.encode().splitlines()), text)
 
 
 @pytest.mark.parametrize(

@@ -27,13 +27,13 @@ COUNT = re.compile(
 )
 
 
-class Words(Struct, frozen=True):
+class ToolWords(Struct, frozen=True):
     """A tool's own lines, without its copy of the dialogue and its counts of queries."""
 
     lines: list[str]
 
     @classmethod
-    def of(cls, printed: Iterable[bytes]) -> "Words":
+    def of(cls, printed: Iterable[bytes]) -> "ToolWords":
         lines = (line[:LONGEST].decode(errors="replace").strip() for line in printed)
         return cls([*deque((line for line in lines if not ECHO.match(line) and not _is_count(line)), KEPT_LINES)])
 
@@ -54,9 +54,9 @@ class Words(Struct, frozen=True):
             found = (found or line) if COMPLAINT.search(line) else "" if ACCEPTANCE.match(line) else found
         return found
 
-    def after(self, text: str) -> "Words":
+    def after(self, text: str) -> "ToolWords":
         """The lines that follow the last one with this text, or all if none has it."""
-        return Words(self.lines[max((at for at, line in enumerate(self.lines, 1) if text in line), default=0) :])
+        return ToolWords(self.lines[max((at for at, line in enumerate(self.lines, 1) if text in line), default=0) :])
 
 
 def _is_count(line: str) -> bool:
