@@ -18,8 +18,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .forking import Interpreters
-    from .keeper import Keepers
     from .system import Child
 
     Streams = tuple[int, int, int]
@@ -83,26 +81,19 @@ class ResidentLinux(Linux):
     def __init__(self) -> None:
         super().__init__()
         self.residents: set[int] = set()
-        self._interpreters: Interpreters | None = None
-        self._keepers: Keepers | None = None
         self._guest: tuple[Resident, LinuxChild] | None = None
 
     def spawn(self, command: dict[str, Any], stdin: int, stdout: int, stderr: int) -> Child:
-        if command["keeper"]:
-            from .keeper import Keepers
-
-            self._keepers = self._keepers or Keepers(self)
-            self._guest = self._keepers.start(command, (stdin, stdout, stderr))
-        elif command.get("may_fork") and os.path.basename(command["argv"][0]).startswith("python"):
-            from .forking import Interpreters
-
-            self._interpreters = self._interpreters or Interpreters(self)
-            self._guest = self._interpreters.start(command, (stdin, stdout, stderr))
+        self._guest = self._hosted(command, (stdin, stdout, stderr))
         if not self._guest:
             return super().spawn(command, stdin, stdout, stderr)
         self._poll.register(self._guest[0].socket, select.POLLIN)
         self._children.append(self._guest[1])
         return self._guest[1]
+
+    def _hosted(self, command: dict[str, Any], streams: Streams) -> tuple[Resident, LinuxChild] | None:
+        """The resident that has started the command, if one has."""
+        raise NotImplementedError
 
     def spawn_resident(self, command: dict[str, Any], socket: int) -> int:
         nothing = os.open(os.devnull, os.O_RDWR)

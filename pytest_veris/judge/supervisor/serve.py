@@ -32,9 +32,9 @@ def main(back_end: str) -> None:
 
 def _system(back_end: str) -> System:
     if sys.platform == "linux" and back_end == "linux":
-        from .residents import ResidentLinux
+        from .hosting import HostingLinux
 
-        return ResidentLinux()
+        return HostingLinux()
     if sys.platform == "win32":
         from .windows import Windows
 
