@@ -19,7 +19,7 @@ from pytest_veris.judge.build.program import EMPTY_LEVEL, SUPPORT
 from pytest_veris.judge.run import MIB, Command, Limits, Runner
 
 from . import pragmas
-from .recipes import SEQUEL, Recipe, look_up
+from .recipes import SEQUEL, PreludeRecipe, look_up
 
 LIMITS = Limits(wall=600, memory=4096 * MIB, stack=64 * MIB, output=1024 * MIB, counts_threads=False, ticks=10)
 MAX_HEADERS = 6
@@ -31,7 +31,7 @@ TELLTALES = [
 ]
 
 
-def make(cache: Cache, runner: Runner, recipe: Recipe, lock: str) -> None:
+def make(cache: Cache, runner: Runner, recipe: PreludeRecipe, lock: str) -> None:
     """Does nothing while another process holds the lock."""
     with suppress(Timeout, OSError), FileLock(cache.root.parent / f"{lock}.lock", timeout=0):
         if look_up(cache, recipe).wanted and shutil.disk_usage(cache.root).free > LEAST_ROOM:
@@ -63,7 +63,7 @@ def make_in_background() -> None:
 
 
 class _Making:
-    def __init__(self, runner: Runner, recipe: Recipe, folder: Path) -> None:
+    def __init__(self, runner: Runner, recipe: PreludeRecipe, folder: Path) -> None:
         self._runner, self._recipe = runner, recipe
         self._start_ns = folder.stat().st_mtime_ns
         self._listing = Reads()

@@ -18,7 +18,7 @@ from pytest_veris.files.cache import Cache, digest
 from pytest_veris.judge.build.program import Source
 from pytest_veris.judge.run import Runner
 
-from .recipes import Lookup, Recipe
+from .recipes import Lookup, PreludeRecipe
 
 QUICK_SECONDS = 0.25
 """A build that takes less CPU time has little to gain."""
@@ -29,7 +29,7 @@ PATIENCE = 8
 MAX_WANTED, MAX_REMEMBERED = 2, 1000
 SEEN = digest("openings")
 
-Missed = Sequence[tuple[Recipe, Lookup]]
+Missed = Sequence[tuple[PreludeRecipe, Lookup]]
 """What one build could have used, the most useful first."""
 
 
@@ -76,17 +76,17 @@ class Precompiled:
         self.make(due)
         return True
 
-    def make(self, recipe: Recipe) -> None:
+    def make(self, recipe: PreludeRecipe) -> None:
         from .making import make
 
         make(self.cache, self._runner, recipe, f"precompiling-{recipe.key()[0]}")
 
-    def wanted(self) -> list[Recipe]:
+    def wanted(self) -> list[PreludeRecipe]:
         """What was missed twice, in this run or in earlier ones, and the opening of a source that was built alone."""
         seen = (self.cache.read(SEEN) or b"").decode().split()
         times = self._counts + Counter(seen)
         headers = [missed for missed, _ in self._builds if missed[0][0].is_header]
-        chosen: dict[str, Recipe] = {}
+        chosen: dict[str, PreludeRecipe] = {}
         for missed, is_edited in self._builds:
             is_alone = is_edited and len(headers) == 1 and not missed[0][1].is_outdated
             for recipe, lookup in missed:

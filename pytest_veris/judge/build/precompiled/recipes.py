@@ -28,7 +28,7 @@ SEQUEL = "after-{}"
 """The name of a header that follows the precompiled one."""
 
 
-class Recipe(Struct, frozen=True, kw_only=True):
+class PreludeRecipe(Struct, frozen=True, kw_only=True):
     command: str
     usage: str
     """The flags with which a build uses the result."""
@@ -64,7 +64,7 @@ class Lookup(Struct, frozen=True):
     is_outdated: bool = False
 
 
-def look_up(cache: Cache, recipe: Recipe) -> Lookup:
+def look_up(cache: Cache, recipe: PreludeRecipe) -> Lookup:
     missing = Lookup(wanted=recipe.key())
     for key in (recipe.key(), recipe.key(is_local=True)):
         if listed := cache.read(key):
@@ -80,14 +80,14 @@ def look_up(cache: Cache, recipe: Recipe) -> Lookup:
 
 def recipes(
     language: Language, staged: Staged, toolchain: Toolchain, flags: Flags, is_confined: bool
-) -> Iterator[tuple[Recipe, dict[str, Opening]]]:
+) -> Iterator[tuple[PreludeRecipe, dict[str, Opening]]]:
     """The most useful first, each with the openings that it stands for, by source."""
     main, command, usage = language.prelude, language.precompile, language.precompiled_flags
     if not command:
         return
     if Path(main).suffix not in language.headers:
         files = {main: (SUPPORT / main).read_bytes()}
-        yield Recipe(command=command, usage=usage, toolchain=toolchain, main=main, files=files), {}
+        yield PreludeRecipe(command=command, usage=usage, toolchain=toolchain, main=main, files=files), {}
         return
     words = [flag for flag in flags.words if not FOR_LINKER.match(flag)]
     folders = [path for path in flags.paths if not os.path.isfile(path)]
@@ -109,7 +109,7 @@ def recipes(
             continue
         if is_personal and (is_scattered or (is_confined and headers)):
             continue
-        recipe = Recipe(
+        recipe = PreludeRecipe(
             command=command,
             usage=usage,
             toolchain=toolchain,

@@ -11,17 +11,17 @@ from pytest_veris.judge.build.staging import Staged
 
 from .opening import Opening
 from .planning import Precompiled
-from .recipes import Lookup, Prelude, Recipe, look_up
+from .recipes import Lookup, Prelude, PreludeRecipe, look_up
 
 UNUSABLE = re.compile(r"\.gch|\.jsa|PCH|precompiled|internal compiler error|frontend command failed")
 OUTDATED = re.compile("has been modified since the precompiled header")
 """Clang goes by dates, so a header that was saved unchanged is enough."""
 
-Candidates = Iterable[tuple[Recipe, Mapping[str, Opening]]]
+Candidates = Iterable[tuple[PreludeRecipe, Mapping[str, Opening]]]
 
 
 class Shortcut:
-    def __init__(self, recipe: Recipe, prelude: Prelude, openings: Mapping[str, Opening]) -> None:
+    def __init__(self, recipe: PreludeRecipe, prelude: Prelude, openings: Mapping[str, Opening]) -> None:
         self.prelude, self._recipe, self._openings = prelude, recipe, openings
         self.flags = fill(recipe.usage, {"build": str(prelude.home)})
 
@@ -50,7 +50,7 @@ class Shortcut:
 
 def find_shortcut(
     precompiled: Precompiled, candidates: Candidates, staged: Staged
-) -> tuple[Shortcut | None, list[tuple[Recipe, Lookup]]]:
+) -> tuple[Shortcut | None, list[tuple[PreludeRecipe, Lookup]]]:
     """The best that is ready, and the better ones that are not."""
     missed = []
     for recipe, openings in candidates:
