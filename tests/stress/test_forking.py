@@ -26,6 +26,8 @@ DEEDS = {
     "signal": "os.abort()",
     "atexit": "import atexit; atexit.register(print, 'late')",
     "unflushed": "out = open(1, 'w', closefd=False); out.write('kept')",
+    "printing-finaliser": "class Last:\n        def __del__(self): print('last')\n    globals()['last'] = Last()",
+    "suspended": "def steps():\n        try: yield\n        finally: print('last')\n    kept = steps(); next(kept)",
     "finaliser": "class Last:\n        def __del__(self): os.write(1, b'last')\n    last = Last()",
     "generator": "def late():\n        try: yield\n        finally: os.write(1, b'last')\n    next(held := late())",
     "replaced": "import io; sys.stdout = io.TextIOWrapper(sys.stdout.detach()); print('é')",

@@ -144,4 +144,7 @@ except BaseException as error:
     error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next  # without this file's line
     sys.excepthook(type(error), error, error.__traceback__)
     sys.exit(1)
-leave_early(0, modules)
+else:
+    leave_early(0, modules)
+finally:
+    gc.unfreeze()  # or this module would outlive Python's way out, and keep the streams from their last flush
