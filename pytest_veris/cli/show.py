@@ -11,7 +11,7 @@ from pathlib import Path
 from pytest_veris.errors import SetupError
 from pytest_veris.files.cleaning import read_chunks
 from pytest_veris.report import last_run
-from pytest_veris.report.lines import transcript_lines
+from pytest_veris.report.lines import kept_part, transcript_lines
 from pytest_veris.report.style import Style
 from pytest_veris.report.terminal.failure import diff_lines, explain_case
 from pytest_veris.results.case import CaseResult, Excerpt, Verdict
@@ -74,13 +74,7 @@ def show(case: CaseResult, part: str | None) -> None:
     elif part == "output" and evidence.transcript:
         _write(_as_chunks(f"{speaker}: {text}" for speaker, text in transcript_lines(evidence.transcript)))
     else:
-        path, excerpt = {
-            "input": (evidence.input_path, evidence.input),
-            "expected": (evidence.answer_path, evidence.answer),
-            "output": (evidence.output_path, evidence.output),
-            "stderr": (evidence.stderr_path, Excerpt(evidence.stderr, len(evidence.stderr))),
-        }[part]
-        _write(_whole(path, excerpt, part, case))
+        _write(_whole(*kept_part(evidence, part), part, case))
 
 
 def _whole(path: str, excerpt: Excerpt | None, part: str, case: CaseResult) -> Iterable[bytes]:

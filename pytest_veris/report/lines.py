@@ -77,14 +77,19 @@ def extent(excerpt: Excerpt, first: int, last: int) -> str:
     return f"{f'lines {first:,} to {last:,}' if last > first else f'part of line {first:,}'} of {size(excerpt.size)}"
 
 
-def is_kept(evidence: Evidence, part: str) -> bool:
-    """Whether `veris show` can print all of it."""
-    path, excerpt = {
+def kept_part(evidence: Evidence, part: str) -> tuple[str, Excerpt | None]:
+    """The path of the whole file, if there is one, and the excerpt."""
+    return {
         "input": (evidence.input_path, evidence.input),
         "expected": (evidence.answer_path, evidence.answer),
         "output": (evidence.output_path, evidence.output),
         "stderr": (evidence.stderr_path, Excerpt(evidence.stderr, len(evidence.stderr))),
     }[part]
+
+
+def is_kept(evidence: Evidence, part: str) -> bool:
+    """Whether `veris show` can print all of it."""
+    path, excerpt = kept_part(evidence, part)
     return bool(path or (excerpt and excerpt.is_whole))
 
 
