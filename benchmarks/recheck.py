@@ -24,7 +24,7 @@ def run(command, given, folder=None):
 class Package:
     def __init__(self, root, scratch):
         self.root, self.scratch = root, scratch
-        self.settings = yaml.safe_load((root / "problem.yaml").read_text())
+        self.settings = next((yaml.safe_load(each.read_text()) for each in root.glob("problem.yaml")), {})
         self.command = functools.cache(self._command)
 
     def _command(self, path, beside=None):
