@@ -43,15 +43,15 @@ LOOP_MACRO = re.compile(rb"#\s*define\s+(\w+)\(.*\)\s*for\b.*;.*;")
 Found = Iterator[tuple[Node, bytes, Mistake]]
 
 
-def curly_changes(source: bytes, grammar: str) -> list[Mutation]:
+def curly_changes(source: bytes, grammar: str, beside: bytes) -> list[Mutation]:
     """Raises ImportError without the grammar."""
     parser = Parser(Language(importlib.import_module(f"tree_sitter_{grammar}").language()))
-    return list(_CurlySource(source, grammar).changes(parser.parse(source).root_node))
+    return list(_CurlySource(source, grammar, beside).changes(parser.parse(source).root_node))
 
 
 class _CurlySource:
-    def __init__(self, source: bytes, grammar: str) -> None:
-        self._source, self._is_java = source, grammar == "java"
+    def __init__(self, source: bytes, grammar: str, beside: bytes) -> None:
+        self._source, self._program, self._is_java = source, source + beside, grammar == "java"
         self._false, self._true = (b"0", b"1") if grammar == "c" else (b"false", b"true")
         self._is_cpp = grammar == "cpp"
         self._int = b"signed" if re.search(rb"#\s*define\s+int\b", source) else b"int"
@@ -114,7 +114,7 @@ class _CurlySource:
         name = declarator.child_by_field_name("declarator") if declarator else node.child_by_field_name("name")
         word = self._text(name)
         is_called_back = word in (b"main", b"run", b"compare", b"compareTo", b"equals", b"hashCode", b"toString")
-        return word.isalnum() and not is_called_back and self._source.count(word) == 1
+        return word.isalnum() and not is_called_back and self._program.count(word) == 1
 
     def _fixed(self, node: Node, is_run: bool) -> Found:
         if node.type in DECLARATIONS or node.type in ("alias_declaration", "preproc_def"):

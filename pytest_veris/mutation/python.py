@@ -15,16 +15,16 @@ OPERATOR = re.compile(rb"#.*|([<>=!]=|//|[-+<>])")
 UNTOUCHED = (ast.Assert, ast.JoinedStr, ast.pattern, ast.Raise)
 
 
-def python_changes(source: bytes) -> list[Mutation]:
+def python_changes(source: bytes, beside: bytes) -> list[Mutation]:
     """Raises SyntaxError."""
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(source)
-    return list(_PythonSource(source).within(tree))
+    return list(_PythonSource(source, beside).within(tree))
 
 
 class _PythonSource:
-    def __init__(self, source: bytes) -> None:
-        self._source = source
+    def __init__(self, source: bytes, beside: bytes) -> None:
+        self._source, self._program = source, source + beside
         self._twins: dict[str, str] = {}
         """Names that were set together, as `n, m`, are easily mixed up."""
         self._starts = [0, *accumulate(map(len, source.splitlines(keepends=True)))]
@@ -48,7 +48,7 @@ class _PythonSource:
     def _is_idle(self, node: ast.AST) -> bool:
         if not isinstance(node, ast.FunctionDef) or node.name.startswith("__"):
             return False
-        return self._source.count(node.name.encode()) == 1
+        return self._program.count(node.name.encode()) == 1
 
     def _early_end(self, node: ast.stmt, parent: ast.AST) -> Iterator[Mutation]:
         """The first that fits is taken for the best, or one that does not fit for the last."""

@@ -43,16 +43,16 @@ class Fork(Struct, frozen=True):
     output: bytes
 
 
-def changes_of(source: bytes, grammar: str) -> list[Mutation]:
-    """Raises SyntaxError, or ImportError without the extra."""
+def changes_of(source: bytes, grammar: str, beside: bytes = b"") -> list[Mutation]:
+    """`beside` is the rest of the program. Raises SyntaxError, or ImportError without the extra."""
     if grammar == "python":
         from .python import python_changes
 
-        found = python_changes(source)
+        found = python_changes(source, beside)
     else:
         from .curly import curly_changes
 
-        found = curly_changes(source, grammar)
+        found = curly_changes(source, grammar, beside)
     distinct = {(each.start, each.end, each.text): each for each in found if each.text != source[each.start : each.end]}
     return list(distinct.values())
 

@@ -223,8 +223,9 @@ def test_a_case_is_added_only_where_it_fits_in(package, environment):
 
     generators = 'data:\n  secret:\n    data:\n      "2":\n        in: "7"\n'
     package.write({"p/problem.yaml": "name: Absolute\n", "p/generators/generators.yaml": generators})
+    package.write({"p/data/secret/hole-1.out": "stray\n"})
     (written,), (warning,) = close(read)
-    assert written.name == "hole-1.in" and "does not list" in warning
+    assert written.name == "hole-2.in" and "does not list" in warning
 
 
 @pytest.mark.parametrize(
@@ -279,3 +280,17 @@ def test_what_still_runs_when_the_budget_is_spent_is_ended(package):
     package.write({"p/input_validators/v.c": validator})
     result = search(package, "--veris-package=p", "--veris-mutate=1")
     assert result.package["mutation"]["seconds"] >= 1 and not os.path.exists(mark)
+
+
+def test_a_program_that_cannot_be_swept_is_searched_in_its_file_with_most_room(package):
+    main = "# " + "long " * 40 + "\nimport helper\nclass Late:\n    def __del__(self, print=print): print(self.n)\n"
+    main += "late = Late()\nlate.n = helper.size(int(input()))\n"
+    (package.path / "p/submissions/accepted/a.c").unlink()
+    package.write(
+        {
+            "p/submissions/accepted/a/main.py": main,
+            "p/submissions/accepted/a/helper.py": "def size(n): return abs(n)\n",
+        }
+    )
+    (hole,) = search(package, "--veris-package=p", "--veris-shrink=0").package["holes"]
+    assert Path(hole["mutant"]).name == "helper.py"

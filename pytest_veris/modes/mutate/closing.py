@@ -1,6 +1,5 @@
 """Adding the cases that a search found to the problem. It is all of them, or none."""
 
-import os
 import re
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -86,7 +85,9 @@ def _free_paths(like: Case) -> tuple[Path, Path]:
         return path.with_stem(f"hole-{number}")
 
     pairs = ((named(given, number), named(answer, number)) for number in count(1))
-    return next(pair for pair in pairs if not any(map(os.path.lexists, pair)))
+    # A stray file of the same stem could be taken for its answer.
+    stems = {each.stem for path in (given, answer) for each in path.parent.iterdir()}
+    return next(pair for pair in pairs if stems.isdisjoint(each.stem for each in pair))
 
 
 def _by_hand(reason: str) -> SetupError:

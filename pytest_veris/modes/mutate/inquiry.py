@@ -34,6 +34,7 @@ from .saving import Shelf
 from .search import HoleSearch
 
 ACCEPTED = ("main", "accepted")
+FAULTS_SHOWN = 2
 NONSENSE = (b"", b"?! -\n\n1 x\n")
 SHRINKING, FIRST_CASES = 1 / 20, 2
 """The part of the budget that one input's shrinking may take, and the cases that show a solution to work."""
@@ -62,7 +63,10 @@ class Inquiry:
         self._subject, self._context, self._read, self._closing_command = subject, context, read, closing_command
         self._settings, self._label = context.settings, context.label(subject.seen_at)
         self._loaded = LoadedProblem(subject.problem, context.environment)
-        self._left_out = [f"The problem has a fault, which may hide cases: {x}" for x in subject.problem.errors]
+        errors = subject.problem.errors
+        self._left_out = [f"The problem has a fault, which may hide cases: {each}" for each in errors[:FAULTS_SHOWN]]
+        if rest := errors[FAULTS_SHOWN:]:
+            self._left_out.append(f"It has {len(rest)} more, which a run without --veris-mutate lists.")
 
     def run(self) -> ItemResult:
         environment, shelf = self._context.environment, Shelf(self._subject.seen_at)

@@ -68,7 +68,8 @@ class Original:
         self.name, self.program, self._jury, self._builder = name, program, jury, builder
         path = program.source.path
         files = [each for each in path.rglob("*") if program.language.owns(each)] if path.is_dir() else []
-        self.file = max(files, key=lambda each: each.stat().st_size, default=path)
+        self._files = sorted(files, key=lambda each: (-each.stat().st_size, each)) or [path]
+        self.file = self._files[0]
         self.is_native = GRAMMARS.get(self.file.suffix) in ("c", "cpp")
         self.source = b""
         self.mutants: list[Mutant] = []
@@ -80,13 +81,11 @@ class Original:
 
     def mutate(self, seed: int) -> str:
         """Returns why it has no mutants, if so."""
-        if not (grammar := GRAMMARS.get(self.file.suffix)):
+        if self.file.suffix not in GRAMMARS:
             return f"there are no mutants in {self.program.language.title}"
-        self.source = b"".join(cleaned(self.file))
-        for old, new in self.program.source.substitutions.items():
-            self.source = self.source.replace(old.encode(), new.encode())
         try:
-            changes = changes_of(self.source, grammar)
+            parsed = (self._parsed(each) for each in self._files if each.suffix in GRAMMARS)
+            self.file, self.source, changes = max(parsed, key=lambda each: len(each[2]))
         except ImportError:
             return EXTRA
         except (SyntaxError, ValueError, RecursionError):
@@ -94,6 +93,19 @@ class Original:
         Random(seed).shuffle(changes)
         self.mutants = [Mutant(self, number, change) for number, change in enumerate(changes, 1)]
         return "" if changes else "it has no room for a mistake"
+
+    def _parsed(self, file: Path) -> tuple[Path, bytes, list[Mutation]]:
+        source = b"".join(cleaned(file))
+        for old, new in self.program.source.substitutions.items():
+            source = source.replace(old.encode(), new.encode())
+        beside = b"".join(each.read_bytes() for each in self._files if each != file)
+        return file, source, changes_of(source, GRAMMARS[file.suffix], beside)
+
+    def survives_forking(self) -> bool:
+        """A script's first run is always a fresh one."""
+        case = min(self._jury.cases, key=self.cost)
+        with self._jury.environment.runner.forking():
+            return not any(self._jury.run(self.program, case).verdict.is_failure for _ in range(2))
 
     def measure(self, case: Case) -> tuple[float, str]:
         """Its time, and the digest of its output. Raises NotAcceptedError."""
@@ -156,7 +168,8 @@ class Original:
                 return True
             took, right = self.measure(case)
             seconds -= took + OVERHEAD
-            verdict = jury.glance(mutant.program, case, SLOWER * took + slack, "" if mutant.alone else right)
+            with jury.environment.runner.forking(False):  # as its original was run
+                verdict = jury.glance(mutant.program, case, SLOWER * took + slack, "" if mutant.alone else right)
             if verdict.is_failure:
                 jury.kills[case.name] += verdict is not Verdict.IE
                 mutant.state = "caught"

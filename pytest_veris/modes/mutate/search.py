@@ -12,6 +12,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from pytest_veris.errors import JudgeError
+from pytest_veris.mutation.schemata import GRAMMARS
 from pytest_veris.results.holes import MutantCounts
 from pytest_veris.text import plural
 
@@ -58,6 +59,8 @@ class HoleSearch:
         self.proofs = Proofs(jury, inputs, originals, shrinking)
         self.proofs.doubt = self.probing.doubt
         self._lock = threading.Lock()
+        scripts = (each for each in originals if not each.failure and GRAMMARS.get(each.file.suffix) == "python")
+        self._may_fork = all(each.survives_forking() for each in scripts)
         self._threads: set[int] = set()
         self._unbuilt = deque(
             switchable[start : start + MOST_IN_SCHEMA]
@@ -129,7 +132,7 @@ class HoleSearch:
         with self._lock:
             duty.at_work += 1
         try:
-            with self._jury.environment.runner.forking(not duty.concludes):
+            with self._jury.environment.runner.forking(self._may_fork and not duty.concludes):
                 return duty.step()
         except NotAcceptedError:
             return True
