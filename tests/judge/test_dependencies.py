@@ -306,12 +306,14 @@ def test_the_compiler_behind_a_wrapper_is_part_of_the_key(bench_with, tmp_path):
 
 
 @needs("gcc")
-def test_a_header_that_is_saved_during_the_build_is_built_again(bench_with, tmp_path):
+@pytest.mark.parametrize("first", ["n.h", "mine/n.h"], ids=["saved", "hidden"])
+def test_a_header_that_changes_during_the_build_is_built_again(bench_with, tmp_path, monkeypatch, first):
+    monkeypatch.setenv("C_INCLUDE_PATH", str(tmp_path / "mine"))
     script = tmp_path / "cc"
     script.write_text(f'#!/bin/sh\ngcc "$@" && cd {tmp_path} && if [ -e next ]; then cat next > n.h; rm next; fi')
     script.chmod(0o755)
     bench = bench_with(f"[c]\ntool = '{script}'\nidentify = ''\nchoices = []\nrelease_choices = []")
-    bench.write("n.h", "#define N 1")
+    bench.write(first, "#define N 1")
     bench.write("next", "#define N 2")
     time.sleep(0.02)
     code = '#include <stdio.h>\n#include "n.h"\nint main(void) { printf("%d", N); }'

@@ -154,6 +154,25 @@ def test_it_follows_a_personal_header(benches, monkeypatch, tmp_path):
 
 
 @needs("g++")
+@pytest.mark.parametrize(
+    ("before", "meanwhile"), [("", "echo 'const int N = 1;' > n.h"), ("", "touch opt.h"), ("opt.h", "rm opt.h")]
+)
+def test_a_header_that_comes_or_goes_while_it_is_made_counts(benches, monkeypatch, tmp_path, before, meanwhile):
+    code = '#if __has_include("opt.h")\n#define OPT 2\n#endif\n#include "n.h"\nint n = N;\n'
+    code += "#ifdef OPT\nint opt;\n#endif\n"
+    script = tmp_path / "precompile"
+    script.write_text(f'#!/bin/sh\n"$@" && case "$*" in *" -E "*) ;; *) cd {tmp_path}; {meanwhile};; esac')
+    script.chmod(0o755)
+    monkeypatch.setenv("CPLUS_INCLUDE_PATH", str(tmp_path / "mine"))
+    bench = benches(f"{script} {PRECOMPILE}")
+    bench.write("mine/n.h", "const int N = 0;")
+    bench.write(before or "notes.txt", "")
+    first = edit(bench, code)
+    assert prepare(bench)
+    assert outcome(first) != outcome(edit(benches(f"{script} {PRECOMPILE}"), code)) == outcome(edit(benches(""), code))
+
+
+@needs("g++")
 def test_folders_with_the_same_header_share_one(benches):
     def build(name, n):
         bench.write(f"{name}/lib.h", f"const int N = {n};")

@@ -4,7 +4,6 @@ import copy
 import hashlib
 import json
 import os
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -165,8 +164,8 @@ class _Building:
                     return self._build(hidden)
             compilation.listing.read.update(hidden)
             dependencies, layout = compilation.dependencies(), compilation.layout()
-            state = dependencies.digest(staged.origin, is_fresh=True)
-            if dependencies.changed_between(start_ns, time.time_ns()) or self._was_overtaken():
+            state = dependencies.digest_since(staged.origin, start_ns)
+            if state is None or self._was_overtaken():
                 return None
             if not succeeded or ("{class}" in language.run and not layout.main_class):
                 record = BuildRecord(NO_MAIN if succeeded else compilation.output, self._steps.commands, layout)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -102,8 +103,20 @@ class Dependencies(msgspec.Struct, frozen=True):
         rivals = [(folder, sorted(self._rivals(os.path.join(origin, folder)))) for folder in self.folders]
         return digest(contents, rivals, [os.environ.get(name) for name in self.variables])
 
-    def changed_between(self, start_ns: int, end_ns: int) -> bool:
-        return any(start_ns <= time <= end_ns for stamp, _ in self.files.values() for time in stamp[:2])
+    def digest_since(self, origin: Path, start_ns: int, minds_folders: bool = False) -> str | None:
+        """Of the state that a build saw which began then. None if a file was saved or came meanwhile.
+
+        That one went shows only in its folder's date, which any other file moves too.
+        """
+        state = self.digest(origin, is_fresh=True)
+        times = [each for stamp, _ in self.files.values() for each in stamp[:2]]
+        for folder in (origin / name for name in self.folders):
+            steps = {step for rival in map(Path, self._rivals(str(folder))) for step in (rival, *rival.parents)}
+            for step in steps | {Path()} if minds_folders else steps - {Path()}:
+                with suppress(OSError):
+                    times.append(os.lstat(f"{folder}/{step}").st_ctime_ns)
+        end_ns = time.time_ns()
+        return None if any(start_ns <= each <= end_ns for each in times) else state
 
     def existing(self, origin: Path) -> list[str]:
         return [os.path.normpath(located(origin, name)) for name, (stamp, _) in self.files.items() if stamp]

@@ -5,7 +5,6 @@ import pickle
 import re
 import shutil
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -42,11 +41,12 @@ def make(cache: Cache, runner: Runner, recipe: PreludeRecipe, lock: str) -> None
                 with cache.workplace(name) as folder:  # Clang refuses a header that was moved
                     making = _Making(runner, recipe, folder)
                     is_usable = making.run()
-                if dependencies := making.dependencies():
+                if found := making.dependencies():
+                    dependencies, state = found
                     is_local = b".." in recipe.files[recipe.main] or not all(map(os.path.isabs, dependencies.files))
                     key = recipe.key(is_local)
                     place = os.fsencode(making.home.relative_to(cache.root)) if is_usable else b""
-                    cache.write(digest(key, dependencies.digest(Path(recipe.origin))), place)
+                    cache.write(digest(key, state), place)
                     cache.write(key, dependencies.dumps())
                     is_made = is_usable
             finally:
@@ -98,8 +98,8 @@ class _Making:
             after.write_bytes(sequel + pragmas.restoring(wanted, found))
         return bool(found)
 
-    def dependencies(self) -> Dependencies | None:
-        """None if the outcome says nothing about the files as they are now."""
+    def dependencies(self) -> tuple[Dependencies, str] | None:
+        """With their digest. None if the outcome says nothing about the files as they are now."""
         recipe, origin = self._recipe, self._recipe.origin + os.sep
         paths = [path for path in self._listing.read if os.path.isabs(path)]
         users = [path for path in paths if path.startswith((origin, *recipe.folders)) and os.path.isfile(path)]
@@ -111,8 +111,9 @@ class _Making:
             paths = [path.removeprefix(origin) if path in own else path for path in paths]
             folders = [(folder + os.sep).removeprefix(origin) or "." for folder in folders]
         found = Dependencies.of(Path(origin), paths, folders if recipe.is_header else [], tested)
-        is_known = self._listing.is_complete and not self._was_disturbed
-        return found if is_known and not found.changed_between(self._start_ns, time.time_ns()) else None
+        state = found.digest_since(Path(origin), self._start_ns, minds_folders=bool(tested))
+        is_whole = all(stamp for stamp, _ in found.files.values())
+        return (found, state) if state and is_whole and self._listing.is_complete and not self._was_disturbed else None
 
     def _preprocessed(self, name: str, *flags: str) -> bytes | None:
         result = self.home / f"{name}.gch"
