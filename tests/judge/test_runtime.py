@@ -41,7 +41,7 @@ def test_a_small_program_shows_its_own_size(bench):
 @linux_only
 @pytest.mark.needs("gcc")
 def test_without_the_launcher_our_size_is_still_no_verdict(bench, monkeypatch):
-    monkeypatch.setattr("pytest_veris.judge.run.launcher.SOURCE", bench.write("broken.c", "broken"))
+    monkeypatch.setattr("pytest_veris.judge.run.launcher.SOURCES", bench.write("launcher.c", "broken").parent)
     program = bench.build("small.c", TOUCH)
     assert bench.judge(program, "0", memory=4).verdict == "AC"
     assert bench.judge(program, "30", memory=4).verdict == "MLE"

@@ -22,7 +22,7 @@ def test_a_build_that_was_begun_for_other_settings_is_not_used(project):
 
 def test_a_case_that_was_long_starts_first_and_is_reported_in_its_place(project):
     log = project.path / "log"
-    solution = f"import time\nn = input()\nopen({str(log)!r}, 'a').write(n)\ntime.sleep(1.5 if n == '9' else 0)"
+    solution = f"import time\nn = input()\nopen({str(log)!r}, 'a').write(n)\ntime.sleep(0.8 if n == '9' else 0.05)"
     project.write({"s.py": solution}).cases({n: (f"{n}", "") for n in range(1, 10)})
     for _ in range(2):
         log.write_text("")
