@@ -15,7 +15,9 @@ WITH_ARGPARSE = ("show", "listen", "generate", "canvas")
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     try:
-        return _dispatch(argv)
+        status = _dispatch(argv)
+        print(end="", flush=True)  # a closed pipe may show only now
+        return status
     except (SetupError, JudgeError) as error:
         print(f"ERROR: {visible(str(error))}", file=sys.stderr)
         return 4

@@ -6,7 +6,9 @@ import pytest
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a closed pipe raises another error there")
-def test_a_failing_run_is_not_green_when_its_reader_has_left(project, monkeypatch):
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_failing_run_is_not_green_when_its_reader_has_left(project, monkeypatch, unbuffered):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
     monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", raising=False)
     project.write({"sol.py": "print(2)", "1.in": "1\n", "1.ans": "1\n"})
     reader, writer = os.pipe()

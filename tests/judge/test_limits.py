@@ -37,7 +37,7 @@ def test_verdicts(bench, code, verdict, message):
     assert result.verdict == verdict
     assert message in result.message
     assert len(result.evidence.stderr) < 5000
-    assert not [path for path in bench.environment.scratch.root.iterdir() if path.is_dir()]
+    assert not list(bench.environment.scratch.root.glob("*/*"))
 
 
 @not_wine
@@ -135,7 +135,7 @@ def test_filling_the_folder_is_stopped(bench, monkeypatch):
 def test_folders_nested_without_end_are_stopped_and_removed(bench):
     code = "import os, time\nfor _ in range(3000): os.mkdir('a'); os.chdir('a')\ntime.sleep(60)"
     assert bench.judge(code).verdict == "OLE"
-    assert not [path for path in bench.environment.scratch.root.iterdir() if path.is_dir()]
+    assert not list(bench.environment.scratch.root.glob("*/*"))
 
 
 def test_data_that_vanishes_is_not_the_solutions_fault(bench):

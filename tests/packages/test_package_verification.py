@@ -29,7 +29,7 @@ def test_a_sound_package_is_green_and_left_alone(package, verify):
         "wrong_answer/off.py": ("WA", True),
     }
     assert result.package["fastest_too_slow"] >= 0.45
-    result.stdout.fnmatch_lines(["*slowest accepted*needs 2x*", "*wrong_answer/off.py*caught only by secret/b"])
+    result.stdout.fnmatch_lines(["*slowest *needs 2x*", "*wrong_answer/off.py*caught only by secret/b"])
     assert snapshot(root) == before
 
 

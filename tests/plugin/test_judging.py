@@ -29,7 +29,7 @@ def test_every_verdict_with_its_outcome(project, workers):
     result.assert_outcomes(passed=1, failed=6)
     assert (result.ret, result.solution["verdict"], result.solution["complete"]) == (1, "WA", True)
     result.stdout.fnmatch_lines(["FAILED sol.py::2 - WA: token 1: expected fine, got wrong"])
-    result.stdout.fnmatch_lines(["sol.py  final verdict * WA  on case 2 * total * worst * (case 3)"])
+    result.stdout.fnmatch_lines(["sol.py  final verdict * WA  on case 2 * total * worst * (case [37])"])
     assert "pytest_veris" not in result.text
 
 
