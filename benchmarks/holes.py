@@ -18,7 +18,7 @@ from pathlib import Path
 
 import recheck
 
-WRONG = ("WA", "RE")
+WRONG = {"WA", "RE"}
 FEWEST_LEFT = 3
 
 
@@ -54,11 +54,11 @@ def search(package, options, *more):
 
 
 def catching(package, submission, options):
-    """The names of the cases that reject it."""
+    """The verdicts of the cases that reject it, by name."""
     arguments = [f"--veris-solution={submission}", f"--veris-package={package}", f"--veris-jobs={options.jobs}"]
     solutions = veris(package.parent, *arguments, "--veris-time-limit=2")[0]["solutions"]
     cases = solutions[0]["cases"] if solutions and solutions[0]["build"] and solutions[0]["build"]["ok"] else []
-    return [case["name"] for case in cases if case["verdict"] in WRONG]
+    return {case["name"]: case["verdict"] for case in cases if case["verdict"] != "AC"}
 
 
 def choose(package, options):
@@ -68,8 +68,8 @@ def choose(package, options):
         for submission in sorted(each for each in package.glob(f"submissions/{kind}/[!.]*.*") if each.is_file()):
             names = catching(package, hidden_copy(package, submission), options)
             samples = sum(name.startswith("sample") for name in names)
-            choice = {"submission": str(submission.relative_to(package)), "cases": names, "samples": samples}
-            if names and secret - (len(names) - samples) >= FEWEST_LEFT:
+            choice = {"submission": str(submission.relative_to(package)), "cases": [*names], "samples": samples}
+            if {*names.values()} & WRONG and secret - (len(names) - samples) >= FEWEST_LEFT:
                 if not samples:
                     return choice
                 second_best = second_best or choice
@@ -93,7 +93,7 @@ def recover(package, options):
     # A generator that was written against this submission would give it away.
     shutil.rmtree(package / "generators", ignore_errors=True)
     found = search(package, options, "--veris-close-holes")
-    is_caught = any("hole-" in name for name in catching(package, copy, options))
+    is_caught = any("hole-" in name and each in WRONG for name, each in catching(package, copy, options).items())
     removed = f"without {len(choice['cases'])} of {total} cases ({choice['samples']} samples)"
     line = f"{Path(copy).name} {'caught again' if is_caught else 'missed'}, {removed}; {found['line']}"
     return found | {"line": line, "is_caught": is_caught}

@@ -16,6 +16,7 @@ from .mistakes import (
     Form,
     Mistake,
     Mutation,
+    fewer_decimals,
     other_numbers,
 )
 
@@ -206,6 +207,8 @@ class _CurlySource:
         listed, called = node.child_by_field_name("arguments"), self._text(function)
         args = [each for each in listed.named_children if "comment" not in each.type] if listed else []
         name = re.split(rb"\W", called)[-1].decode(errors="replace")
+        if name in ("setprecision", "precision", "printf", "format"):
+            yield from ((node, other, Mistake.PRECISION) for other in fewer_decimals(self._text(node)))
         if name in NEEDLESS_CALLS - {"set"} and len(args) == 1 + (name in ("min", "max")):
             yield from ((node, self._atom(kept), Mistake.STEP) for kept in args)
         if function and name in NEAR_NAMES and args:

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from pytest_veris.shrink.document import Node
+from pytest_veris.shrink.document import Cell, Node, render
 from pytest_veris.shrink.layout import number
 
 from .shape import listed, pairs, row_key, sign
@@ -31,6 +31,13 @@ def mend_columns(values: Values, document: Node) -> None:
             numbers.sort(reverse="ascending" not in invariants)
         for cell, value in zip(cells, numbers, strict=True) if invariants else ():
             cell.text = cell.spell(value)
+
+
+def mend_words(values: Values, document: Node) -> None:
+    for word in document.words() if values.shape.vocabularies else ():
+        vocabulary, is_counted = values.shape.vocabularies.get(word.name), word.runs()[0].counter.text
+        if vocabulary and not is_counted and not vocabulary.has(render(word, {})):
+            word.children = [Cell(word.name, vocabulary.draw(values.random), None, {}, 0)]
 
 
 def _mend_rows(values: Values, document: Node) -> None:

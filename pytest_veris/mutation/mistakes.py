@@ -1,6 +1,7 @@
 """The mistakes that contestants make, whatever the language, and a source with one of them."""
 
 import os
+import re
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import Literal
@@ -50,6 +51,8 @@ NEEDLESS_CALLS = {"min", "max", "abs", "fabs", "llabs", "round", "sorted", "reve
 """One of the arguments often does as well."""
 FEW = (3, 10, 100)
 """How many candidates a contestant who is short of time may try."""
+DECIMALS = re.compile(rb"(?<=[%:]\.)\d\d?(?=[lL]?f)|(?<=precision\()\d\d?(?=\))")
+TOO_FEW_DECIMALS = (2, 3, 4, 6)
 RESETS = {"clear", "memset", "fill", "assign"}
 
 
@@ -93,6 +96,12 @@ def other_numbers(value: float) -> Iterator[tuple[float, Mistake]]:
             yield type(value)(other), Mistake.SHORT
     elif value == int(value):
         yield from ((other, Mistake.OFF_BY_ONE) for other in (value + 1, value - 1) if value or other > 0)
+
+
+def fewer_decimals(text: bytes) -> Iterator[bytes]:
+    """For a format, or a call that sets a stream's precision."""
+    most = max(map(int, DECIMALS.findall(text)), default=0)
+    return (DECIMALS.sub(b"%d" % count, text) for count in TOO_FEW_DECIMALS if count < most)
 
 
 def _one_line(text: bytes) -> str:

@@ -6,7 +6,18 @@ import warnings
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
-from .mistakes import COMPARISONS, FEW, NEAR_NAMES, NEEDLESS_CALLS, OPERATIONS, RESETS, Mistake, Mutation, other_numbers
+from .mistakes import (
+    COMPARISONS,
+    FEW,
+    NEAR_NAMES,
+    NEEDLESS_CALLS,
+    OPERATIONS,
+    RESETS,
+    Mistake,
+    Mutation,
+    fewer_decimals,
+    other_numbers,
+)
 
 Placed = ast.expr | ast.stmt
 ATOMS = (ast.Name, ast.Constant, ast.Call, ast.Subscript, ast.Attribute, ast.List)
@@ -114,6 +125,8 @@ class _PythonSource:
 
     def _call(self, node: ast.Call) -> Iterator[Mutation]:
         name, args = _name(node.func), [each for each in node.args if not isinstance(each, ast.Starred)]
+        if name in ("print", "write"):
+            yield from (self._change(node, other, Mistake.PRECISION) for other in fewer_decimals(self._text(node)))
         if name == "range" and 0 < len(args) == len(node.args):
             stop = args[len(args) > 1]
             for step in (b" - 1", b" + 1"):

@@ -7,11 +7,13 @@ from itertools import combinations, starmap
 
 from msgspec import Struct
 
-from pytest_veris.shrink.document import Cell, Name, Node, own_cells
+from pytest_veris.shrink.document import Cell, Name, Node, own_cells, words_of
 from pytest_veris.shrink.inference import infer
 from pytest_veris.shrink.layout import LOOSE, Layout, Lines, read
 from pytest_veris.shrink.properties import Properties, of_numbers
 from pytest_veris.shrink.roles import Roles
+
+from .vocabulary import Vocabulary
 
 INFERENCE_SECONDS = 3
 MENDED = {"ascending", "descending", "distinct"}
@@ -27,6 +29,7 @@ class Shape(Struct, frozen=True):
     """For two numbers of one line, the signs that their difference usually has, unless it has all three."""
     unique: set[Name] = set()
     """The runs in which no row is repeated."""
+    vocabularies: dict[Name, Vocabulary] = {}
 
     @classmethod
     def of(cls, texts: Sequence[bytes], others: Sequence[bytes] = ()) -> "Shape | None":
@@ -51,6 +54,7 @@ class Shape(Struct, frozen=True):
             {key: holding & MENDED for key, holding in invariants.items() if holding & MENDED},
             {key: signs for key, seen in together.items() if (signs := _order(seen))},
             {run.name for run in runs if isinstance(run.children[0], Node)} - repeating,
+            {name: found for name, words in words_of(documents).items() if (found := Vocabulary.of(words))},
         )
 
     @classmethod

@@ -13,7 +13,7 @@ from pytest_veris.shrink.document import Cell, Node, render
 from pytest_veris.shrink.layout import read
 from pytest_veris.shrink.removal import removals
 
-from .mending import mend, mend_columns
+from .mending import mend, mend_columns, mend_words
 from .shape import Shape, lines_of
 from .values import Values
 
@@ -86,7 +86,12 @@ class Variation(Struct, frozen=True):
         """An edit changes the document, or gives the new text."""
         self.keep_time()
         document = read(self.shape.layout, lines_of(text))
-        return (edit(document) or render(document, {})) + b"\n" if document else text
+        if not document:
+            return text
+        if cut := edit(document):
+            return self._edited(cut + b"\n", lambda _: None) if self.shape.vocabularies else cut + b"\n"
+        mend_words(self._values, document)  # at once, as a spoilt word may no longer be read as one
+        return render(document, {}) + b"\n"
 
     def _pattern(self, document: Node) -> None:
         """A row again, a short period, or a mirror image."""

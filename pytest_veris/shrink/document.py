@@ -1,6 +1,6 @@
 """An input as a tree of lines, tokens and characters, and the text of that tree after some edits."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec import Struct
 
@@ -40,6 +40,9 @@ class Node(Struct, eq=False):
     def cells(self) -> list[Cell]:
         return [part for part in self.walk() if isinstance(part, Cell)]
 
+    def words(self) -> "list[Node]":
+        return [part for part in self.walk() if isinstance(part, Node) and part.joint == b""]
+
     def runs(self) -> "list[Repetition]":
         return [part for part in self.walk() if isinstance(part, Repetition)]
 
@@ -62,6 +65,13 @@ def own_cells(part: Cell | Node) -> list[Cell]:
     if isinstance(part, Cell):
         return [part]
     return [] if isinstance(part, Repetition) else [cell for child in part.children for cell in own_cells(child)]
+
+
+def words_of(documents: Iterable[Node]) -> dict[Name, list[bytes]]:
+    texts: dict[Name, list[bytes]] = {}
+    for word in (word for document in documents for word in document.words()):
+        texts.setdefault(word.name, []).append(render(word, {}))
+    return texts
 
 
 def render(node: Node, edits: Edits) -> bytes:

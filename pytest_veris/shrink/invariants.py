@@ -7,7 +7,7 @@ from math import gcd
 from operator import le
 
 from . import properties
-from .document import Cell, Name, Node, Repetition, render
+from .document import Cell, Name, Node, Repetition, render, words_of
 from .roles import Roles
 
 # A length that is unstated, never varies and is this short belongs to the format, as in a date or a sudoku.
@@ -19,7 +19,7 @@ _PAIRED = 50
 class Invariants:
     def __init__(self, documents: Sequence[Node], roles: Roles) -> None:
         self._roles = roles
-        self._keywords = {name for name, words in _words(documents).items() if _are_keywords(words)}
+        self._keywords = {name for name, words in words_of(documents).items() if _are_keywords(words)}
         self._shared: dict[Hashable, properties.Properties] = {}
         self._seen: dict[Hashable, set[Hashable]] = defaultdict(set)
         for document in documents:
@@ -59,9 +59,9 @@ class Invariants:
             for other in cell.scope.values():
                 if cell.value is not None and other.value is not None and self._related(cell, other):
                     yield ("order", cell.name, other.name), (cell.value > other.value) - (cell.value < other.value)
-        for part in document.walk():
-            if isinstance(part, Node) and part.joint == b"" and part.name in self._keywords:
-                yield ("word", part.name), render(part, {})
+        for word in document.words():
+            if word.name in self._keywords:
+                yield ("word", word.name), render(word, {})
 
     def _related(self, cell: Cell, other: Cell) -> bool:
         """Counts fall freely, whatever else happens to lie below them, unless that is a label or a neighbour."""
@@ -120,14 +120,6 @@ def _all_cells(node: Node) -> Iterator[Cell]:
             yield part
         elif isinstance(part, Repetition) and part.counter.name == part.name:
             yield part.counter
-
-
-def _words(documents: Sequence[Node]) -> dict[Name, list[bytes]]:
-    words = defaultdict(list)
-    for part in (part for document in documents for part in document.walk()):
-        if isinstance(part, Node) and part.joint == b"":
-            words[part.name].append(render(part, {}))
-    return words
 
 
 def _are_keywords(words: list[bytes]) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -93,6 +94,14 @@ def after(source, grammar):
             "int main() { double x = (float) (1 / 3.0); }",
             Mistake.PRECISION,
         ),
+        (
+            b"int main() { cout << setprecision(9); }",
+            "cpp",
+            "int main() { cout << setprecision(3); }",
+            Mistake.PRECISION,
+        ),
+        (b'int main() { printf("%.9lf", x); }', "c", 'int main() { printf("%.6lf", x); }', Mistake.PRECISION),
+        (b'print(f"{x:.10f}", "%.8f" % y)', "python", 'print(f"{x:.2f}", "%.2f" % y)', Mistake.PRECISION),
         (JAVA, "java", "for (int i = 0; i < best; i++) {", Mistake.VARIABLE),
         (C, "c", "#define MAX 100000", Mistake.SHORT),
         (C, "c", "typedef int ll;", Mistake.NARROW),
@@ -257,3 +266,14 @@ def test_numbers_that_always_ascend_mostly_still_do():
     made = {Variation(shape, [365], Random(seed)).varied(cases[seed % 10]) for seed in range(200)} - set(cases)
     rows = [list(map(int, text.split()[1:])) for text in made]
     assert sum(row == sorted(set(row) & set(range(1, 366))) for row in rows) > 0.6 * len(rows) > 60
+
+
+def test_keywords_and_patterned_words_keep_their_forms():
+    def case(random):
+        rolls = [b"%sd%d" % (random.choice([b"+", b"-"]), random.randint(3, 10)) for _ in range(random.randint(1, 5))]
+        return b"%s\n%d %s\n" % (random.choice([b"straight", b"advantage"]), len(rolls), b" ".join(rolls))
+
+    texts = [case(Random(seed)) for seed in range(12)]
+    varied = {Variation(Shape.of(texts), [], Random(seed)).varied(texts[seed % 12]) for seed in range(200)} - {*texts}
+    well_formed = [x for x in varied if re.fullmatch(rb"(straight|advantage)\n\d+( [+-]d([3-9]|10))*\n", x)]
+    assert len(well_formed) > 0.7 * len(varied) > 70

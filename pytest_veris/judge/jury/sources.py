@@ -18,7 +18,7 @@ CHECKTESTDATA = Language(
     name="checktestdata",
     reaches_out="(?!)",
     extensions=[".ctd"],
-    run=f"{shlex.quote(sys.executable)} -m checktestdata {{main}}",
+    run=f"{shlex.quote(sys.executable)} -B {{support}}/check_testdata.py {{main}}",
 )
 # Kattis knows these too. A program in one must be reported, and not be taken for a stray file.
 FOREIGN = {

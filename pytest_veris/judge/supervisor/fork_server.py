@@ -26,6 +26,7 @@ LOADED_AHEAD = {
     *("__future__", "argparse", "array", "bisect", "cmath", "collections", "copy", "dataclasses", "datetime"),
     *("decimal", "enum", "fractions", "functools", "graphlib", "heapq", "itertools", "json", "math", "operator"),
     *("pathlib", "queue", "random", "re", "resource", "statistics", "string", "struct", "threading", "types", "typing"),
+    *("checktestdata", "locale", "shutil"),
 }
 """They keep nothing of the process that loaded them. `random` seeds itself anew after a fork."""
 SHOWING_HASHES = {"set", "frozenset", "hash", "id", "keys", "items", "exec", "eval"}
