@@ -81,10 +81,10 @@ def warmed(benches, code, tool="g++", **source):
     first = benches(tool=tool)
     for name, text in HEADERS.items():
         first.write(name, text + "\n")
-    plain = edit(first, code, **source)
+    plain = edit(first, code, is_untrusted=True, **source)
     assert not uses_header(plain)
     prepare(first)
-    return plain, edit(benches(tool=tool), code, **source)
+    return plain, edit(benches(tool=tool), code, is_untrusted=True, **source)
 
 
 @needs("g++")
@@ -242,7 +242,7 @@ def test_java_is_the_same_with_its_classes_archived(bench):
     code = "class A { public static void main(String[] a) { System.out.println(%d); } } // " + str(bench.folder)
     bench.build("A.java", code % 1)
     prepare(bench)
-    program = bench.build("A.java", code % 2)
+    program = bench.build("A.java", code % 2, is_untrusted=True)  # as every solution is
     assert "SharedArchiveFile" in program.build.commands[-1]
     assert (program.build.output, bench.judge(program, answer="2").verdict) == ("", "AC")
     [archive] = [word.partition("=")[2] for word in program.argv(Limits()) if word.endswith("jdk.jsa")]

@@ -101,6 +101,7 @@ def _translated_errors(source: Source) -> Iterator[None]:
 class _Building:
     def __init__(self, tools: Tools, source: Source, is_confined: bool) -> None:
         self._tools, self._cache, self._source = tools, tools.cache, source
+        self._is_confined = is_confined
         # An interpreter looks for modules where the script really is, behind any links.
         follows_links = source.language.lists_needs and not (is_confined or source.stands_alone or source.overlay)
         self._staged = staged = Staged(replace(source, path=source.path.resolve()) if follows_links else source)
@@ -216,7 +217,7 @@ class _Building:
 
     def _precompiled_run_flags(self) -> list[str]:
         language, steps = self._source.language, self._steps
-        if language.precompiled_run_flags and not self._source.is_untrusted:  # a sandbox does not show the archive
+        if language.precompiled_run_flags and not self._is_confined:  # a sandbox does not show the archive
             for recipe, _ in recipes(language, self._staged, steps.toolchain, steps.flags, is_confined=False):
                 if prelude := look_up(self._tools.precompiled.cache, recipe).prelude:
                     return fill(language.precompiled_run_flags, {"build": str(prelude.home)})

@@ -118,7 +118,7 @@ class Compilation:
         succeeded = self._compile_with(shortcut, last) if shortcut else None
         if succeeded is None:
             succeeded = self._step([*fill(language.compile, self._values()), *last])
-        is_edited = not (shortcut or self._source.stands_alone or self._source.is_untrusted)
+        is_edited = not (shortcut or self._source.stands_alone or self._is_apart)
         tools.precompiled.note(missed, steps.last_cpu, is_edited)
         return succeeded
 
