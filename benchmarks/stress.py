@@ -61,8 +61,10 @@ def veris(folder, extension, *options, interpreter=sys.executable):
     names = {"solution": "sol", "generator": "gen", "reference": "brute"}
     programs = [f"--veris-{role}={name}.{extension}" for role, name in names.items()]
     command = [interpreter, "-m", "pytest", *programs, "--veris-json=report.json", *options]
-    subprocess.run(command, cwd=folder, capture_output=True)
-    return json.loads((folder / "report.json").read_text())["solutions"][0]["stress"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    record = json.loads((folder / "report.json").read_text())["solutions"][0]["stress"]
+    assert record, done.stdout + done.stderr
+    return record
 
 
 def attempts_a_second(folder, command, seconds):
@@ -84,6 +86,8 @@ def attempts_a_second(folder, command, seconds):
     finally:
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+        for name in ("in", "out", "ans"):  # half written, and veris would take them for a case
+            (folder / name).unlink(missing_ok=True)
 
 
 def cpp(folder, args):
