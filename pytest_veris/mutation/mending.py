@@ -35,8 +35,10 @@ def mend_columns(values: Values, document: Node) -> None:
 
 def mend_words(values: Values, document: Node) -> None:
     for word in document.words() if values.shape.vocabularies else ():
-        vocabulary, is_counted = values.shape.vocabularies.get(word.name), word.runs()[0].counter.text
-        if vocabulary and not is_counted and not vocabulary.has(render(word, {})):
+        if not (vocabulary := values.shape.vocabularies.get(word.name)):
+            continue
+        is_counted = word.runs()[0].counter.text
+        if not is_counted and not vocabulary.has(render(word, {})):
             word.children = [Cell(word.name, vocabulary.draw(values.random), None, {}, 0)]
 
 

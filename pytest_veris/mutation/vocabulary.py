@@ -1,6 +1,7 @@
 """Words of a few fixed forms, such as `ADD`, `F#3` or `12:30`. An edit of their characters would only spoil them."""
 
 import re
+from bisect import bisect_left
 from random import Random
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ MOST_FORMS, USES_OF_A_FORM = 24, 3
 
 class Vocabulary(Struct, frozen=True):
     forms: dict[bytes, list[list[bytes]]]
-    """Each word with 0 for its numbers, and the numbers that were seen in each of those places."""
+    """Each word with 0 for its numbers, and the numbers that were seen in each of those places, sorted."""
 
     @classmethod
     def of(cls, words: list[bytes]) -> "Vocabulary | None":
@@ -26,12 +27,17 @@ class Vocabulary(Struct, frozen=True):
 
     def has(self, word: bytes) -> bool:
         places = self.forms.get(_form(word))
-        return places is not None and all(map(list.__contains__, places, DIGITS.findall(word)))
+        return places is not None and all(map(_is_among, DIGITS.findall(word), places))
 
     def draw(self, random: Random) -> bytes:
         form = random.choice([*self.forms])
         places = iter(self.forms[form])
         return DIGITS.sub(lambda _: random.choice(next(places)), form)
+
+
+def _is_among(number: bytes, ordered: list[bytes]) -> bool:
+    place = bisect_left(ordered, number)
+    return ordered[place : place + 1] == [number]
 
 
 def _form(word: bytes) -> bytes:

@@ -97,26 +97,25 @@ class Dependencies(msgspec.Struct, frozen=True):
     def dumps(self) -> bytes:
         return json.dumps(msgspec.to_builtins(self)).encode()
 
-    def digest(self, origin: Path, is_fresh: bool = False) -> str:
-        """Of their state now. `is_fresh` says that the files were looked at just now."""
-        contents = [(x, (old if is_fresh else _state(located(origin, x), old))[1]) for x, old in self.files.items()]
-        rivals = [(folder, sorted(self._rivals(os.path.join(origin, folder)))) for folder in self.folders]
-        return digest(contents, rivals, [os.environ.get(name) for name in self.variables])
+    def digest(self, origin: Path) -> str:
+        """Of their state now."""
+        files = {name: _state(located(origin, name), old) for name, old in self.files.items()}
+        return self._digest(files, self._rivals_by_folder(origin))
 
     def digest_since(self, origin: Path, start_ns: int, minds_folders: bool = False) -> str | None:
         """Of the state that a build saw which began then. None if a file was saved or came meanwhile.
 
-        That one went shows only in its folder's date, which any other file moves too.
+        With `minds_folders`, also if one may have gone: that shows only in its folder's date, which any file moves.
         """
-        state = self.digest(origin, is_fresh=True)
+        rivals = self._rivals_by_folder(origin)
         times = [each for stamp, _ in self.files.values() for each in stamp[:2]]
-        for folder in (origin / name for name in self.folders):
-            steps = {step for rival in map(Path, self._rivals(str(folder))) for step in (rival, *rival.parents)}
-            for step in steps | {Path()} if minds_folders else steps - {Path()}:
+        for folder, names in rivals:
+            steps = {step for rival in map(Path, names) for step in (rival, *rival.parents[:-1])}
+            for step in {*steps, Path()} if minds_folders else steps:
                 with suppress(OSError):
-                    times.append(os.lstat(f"{folder}/{step}").st_ctime_ns)
+                    times.append(os.lstat(os.path.join(origin, folder, step)).st_ctime_ns)
         end_ns = time.time_ns()
-        return None if any(start_ns <= each <= end_ns for each in times) else state
+        return None if any(start_ns <= each <= end_ns for each in times) else self._digest(self.files, rivals)
 
     def existing(self, origin: Path) -> list[str]:
         return [os.path.normpath(located(origin, name)) for name, (stamp, _) in self.files.items() if stamp]
@@ -129,6 +128,13 @@ class Dependencies(msgspec.Struct, frozen=True):
             yield from folders
             inner = (os.path.join(x, name) for x in filter(os.path.isdir, folders) for name in os.listdir(x))
             folders = [path for path in inner if Path(path).stem.lower() in self.stems and os.path.isdir(path)]
+
+    def _digest(self, files: Mapping[str, State], rivals: list[tuple[str, list[str]]]) -> str:
+        contents = [(name, content) for name, (_, content) in files.items()]
+        return digest(contents, rivals, [os.environ.get(name) for name in self.variables])
+
+    def _rivals_by_folder(self, origin: Path) -> list[tuple[str, list[str]]]:
+        return [(folder, sorted(self._rivals(os.path.join(origin, folder)))) for folder in self.folders]
 
     def _rivals(self, folder: str, depth: int = 0) -> Iterator[str]:
         with suppress(OSError):
